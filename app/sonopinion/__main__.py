@@ -1,0 +1,3 @@
+from sonopinion.cli.main import main
+
+main()

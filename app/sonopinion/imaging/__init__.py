@@ -1,0 +1,1 @@
+"""Bytes to calibrated grey frames; boxes, crops and plane stacks."""

@@ -1,0 +1,1 @@
+"""Data sets, augmentation, recipes, fitting, search and cross-validation."""

@@ -1,0 +1,22 @@
+import os
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public images and DICOM files that lies beside the checkout."""
+    if not (SHARED / "data").is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("../shared is absent")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def engine():
+    """The shipped bundle, loaded once."""
+    from sonopinion.engine.ensemble import Engine
+
+    return Engine.load()

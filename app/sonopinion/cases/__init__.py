@@ -1,0 +1,1 @@
+"""The record: cases, lesions, opinions, readings and outcomes."""

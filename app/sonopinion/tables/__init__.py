@@ -1,0 +1,1 @@
+"""Tables as people save them, and tables that are safe to open in a spreadsheet."""

@@ -1,0 +1,1 @@
+"""Published and local collections of images, turned into lesion tables and checked."""

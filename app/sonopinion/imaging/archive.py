@@ -86,6 +86,8 @@ def _images_among(files: dict[str, Path], container: str) -> Iterator[ImageFile]
     for name, path in files.items():
         if path.stat().st_size == 0:
             continue
+        if name.lower().endswith(".zip") and is_zip(path):
+            raise InvalidInputError(f"{container}/{name}: a ZIP inside another; unpack it first")
         try:
             image = open_image(path, f"{container}/{name}")
         except NotAnImageError:

@@ -1,5 +1,8 @@
 """PNG, JPEG, BMP, TIFF and WebP."""
 
+import re
+from typing import BinaryIO
+
 import cv2
 import numpy as np
 from PIL import (
@@ -17,8 +20,13 @@ from sonopinion.imaging.image_file import ImageFile, NotAnImageError, Source, op
 from sonopinion.imaging.limits import MAX_PIXELS, check_dimensions
 from sonopinion.imaging.tones import to_eight_bits, to_frame
 
-_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP")
-_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*")
+_SIGNATURES = {
+    "PNG": re.compile(rb"\x89PNG"),
+    "JPEG": re.compile(rb"\xff\xd8\xff"),
+    "BMP": re.compile(rb"BM.{14}\0\0", re.DOTALL),
+    "TIFF": re.compile(rb"II[*+]\0|MM\0[*+]"),
+    "WEBP": re.compile(rb"RIFF.{4}WEBP", re.DOTALL),
+}
 _WHITE_IS_ZERO = 0
 
 
@@ -39,15 +47,7 @@ class RasterFile(ImageFile):
 
     def _read_page(self, index: int) -> Frame:
         with open_source(self.source) as file:
-            try:
-                picture = Image.open(file, formats=_FORMATS)
-            except Image.DecompressionBombError:
-                raise TooLargeError(f"more pixels than the limit of {MAX_PIXELS:,}") from None
-            except UnidentifiedImageError:
-                file.seek(0)
-                if file.read(4).startswith(_SIGNATURES):
-                    raise InvalidInputError("the file is damaged or cut short") from None
-                raise NotAnImageError("not a PNG, JPEG, BMP, TIFF, WebP or DICOM image") from None
+            picture = _identify(file)
             # Phones add previews to a JPEG, which Pillow then calls MPO.
             kind = "jpeg" if picture.format == "MPO" else str(picture.format).lower()
             self.media_type = f"image/{kind}"
@@ -60,6 +60,20 @@ class RasterFile(ImageFile):
                 return to_frame(_deep_colour(file.read(), index))
             ImageOps.exif_transpose(picture, in_place=True)
             return to_frame(_pixels(picture))
+
+
+def _identify(file: BinaryIO) -> PillowFile.ImageFile:
+    """The signature tells a damaged image from a file of another kind, which Pillow doesn't."""
+    start = file.read(18)
+    formats = [name for name, signature in _SIGNATURES.items() if signature.match(start)]
+    if not formats:
+        raise NotAnImageError("not a PNG, JPEG, BMP, TIFF, WebP or DICOM image")
+    try:
+        return Image.open(file, formats=formats)
+    except Image.DecompressionBombError:
+        raise TooLargeError(f"more pixels than the limit of {MAX_PIXELS:,}") from None
+    except UnidentifiedImageError:
+        raise InvalidInputError("the file is damaged or cut short") from None
 
 
 def _pixels(picture: Image.Image) -> Pixels:

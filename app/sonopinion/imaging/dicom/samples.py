@@ -1,8 +1,10 @@
 """One frame's stored samples, in any transfer syntax. Colour comes out as RGB."""
 
+import io
 from typing import Any, BinaryIO
 
 from numpy.typing import NDArray
+from PIL import Image
 from pydicom import Dataset, uid
 from pydicom.encaps import encapsulate, get_frame
 from pydicom.pixels import as_pixel_options, get_decoder
@@ -74,9 +76,19 @@ def read_samples(
     )
     if syntax != uid.RLELossless:
         options["planar_configuration"] = 0  # JPEG's codecs interleave, whatever the header says
+    if _PLUGINS[syntax] == "pillow":
+        _check_jpeg_size(compressed, header)
     if _PLUGINS[syntax] in _SAFE_PLUGINS:
         return _decompress(compressed, syntax, options)
     return isolated(_decompress, compressed, syntax, options)
+
+
+def _check_jpeg_size(compressed: bytes, header: Dataset) -> None:
+    width, height = Image.open(io.BytesIO(compressed), formats=["JPEG"]).size
+    if (width, height) != (header.Columns, header.Rows):
+        raise InvalidInputError(
+            f"a frame is {width}×{height}, but its header says {header.Columns}×{header.Rows}"
+        )
 
 
 def _decompress(compressed: bytes, syntax: uid.UID, options: dict[str, Any]) -> NDArray[Any]:

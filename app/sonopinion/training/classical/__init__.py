@@ -1,0 +1,1 @@
+"""The feature-fusion study's baseline: hand-made features of an outlined lesion, and a classifier."""

@@ -119,7 +119,9 @@ export class Pane {
       handles: this.viewer.tool === "box",
     });
     const active = marks.findLast((mark) => mark.kind === "active");
-    setText(this.status, active ? describe(active.box) : "");
+    const proposed = marks.some((mark) => mark.kind === "proposal");
+    const offer = proposed ? "Enter accepts the proposed box" : "";
+    setText(this.status, active ? describe(active.box) : offer);
     setText(this.caption, explained[0]?.heat.caption ?? "");
     setText(this.zoom, `${Math.round(100 * this.canvas.scale)}%`);
     this.surface.ariaBusy = this.frame === null;

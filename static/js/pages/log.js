@@ -1,0 +1,11 @@
+import { byId, el, row } from "../lib/dom.js";
+import { moment, sentence } from "../lib/format.js";
+import { followFilters, pagedTable } from "../lib/paging.js";
+
+function entryRow({ created_at, user, action, case_id, detail }) {
+  const link = case_id && el("a", { href: `/cases/${case_id}` }, el("code", case_id.slice(0, 8)));
+  return row(moment(created_at), user, sentence(action), link, el("td.note", detail));
+}
+
+const load = pagedTable(byId("entries"), "/access-log", entryRow);
+followFilters(byId("filters"), (values) => load(values, "No entry matches."));

@@ -1,0 +1,76 @@
+"""One server and one Chromium for all the browser tests. Each visitor has a context to itself."""
+
+import os
+import secrets
+from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from sonopinion.settings import Settings
+from sonopinion.web.app import create_app
+from tests.servers import program
+from tests.service import PASSWORD, FakeEngine, add_account, serving
+
+SCREEN = {"width": 1366, "height": 768}
+expect.set_options(timeout=20_000)
+
+
+@contextmanager
+def running_site(folder, **settings):
+    engine = FakeEngine()
+    app = create_app(Settings(data_dir=folder, **settings), engine)
+    with serving(app) as url:
+        yield SimpleNamespace(url=url, app=app, service=app.state.service, engine=engine)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    with sync_playwright() as playwright:
+        path = os.environ.get("CHROMIUM") or program("chromium")
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+
+
+@pytest.fixture(scope="package")
+def shared_site(tmp_path_factory):
+    with running_site(tmp_path_factory.mktemp("site")) as site:
+        yield site
+
+
+@pytest.fixture
+def site(shared_site):
+    """The server that tests share, with whatever one does to its engine undone afterwards."""
+    yield shared_site
+    vars(shared_site.engine).clear()
+    shared_site.engine.__init__()
+
+
+@pytest.fixture
+def visit(browser, site):
+    """Open a page as a new user, or as no one. Script errors and outside requests fail the test."""
+    faults = []
+
+    def note_console(message):
+        # A refused request is for the test to judge by what the page then says.
+        if message.type == "error" and "Failed to load resource" not in message.text:
+            faults.append(message.text)
+
+    def open_page(role="radiologist", name=None, *, at=site, **options):
+        context = stack.enter_context(
+            browser.new_context(**{"base_url": at.url, "viewport": SCREEN, **options})
+        )
+        context.on("console", note_console)
+        context.on("weberror", lambda thrown: faults.append(thrown.error.stack))
+        context.on("request", lambda sent: at.url in sent.url or faults.append(sent.url))
+        page = context.new_page()
+        if role:
+            page.user = name or f"{role}-{secrets.token_hex(3)}"
+            page.caller = add_account(at.service, page.user, role, PASSWORD)
+            credentials = {"name": page.user, "password": PASSWORD}
+            assert context.request.post("/api/v1/session", data=credentials).ok
+        return page
+
+    with ExitStack() as stack:
+        yield open_page
+    assert not faults

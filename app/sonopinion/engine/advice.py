@@ -1,5 +1,6 @@
 """The one rule that turns a probability into a call, a category and a suggested step."""
 
+from collections.abc import Sequence
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -18,6 +19,12 @@ class Thresholds(BaseModel):
         if self.rule_out > self.suspicious:
             raise ValueError("the rule-out threshold is above the suspicious one")
         return self
+
+
+def disagree(probabilities: Sequence[float], thresholds: Thresholds, furthest: float) -> bool:
+    """Whether they are far apart, or one rules out what another finds suspicious."""
+    low, high = min(probabilities), max(probabilities)
+    return high - low > furthest or (low < thresholds.rule_out and high > thresholds.suspicious)
 
 
 def advise(probability: float, thresholds: Thresholds, *, uncertain: bool) -> tuple[Call, Category]:

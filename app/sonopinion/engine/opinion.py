@@ -1,16 +1,18 @@
 """What the engine says about one lesion."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from sonopinion.imaging.box import Box
 from sonopinion.imaging.frame import Pixels
 
 Call = Literal["probably benign", "indeterminate", "suspicious"]
 Category = Literal["3", "4A", "4B", "4C", "5"]
+DescriptorName = Literal["shape", "margin", "echo_pattern", "posterior_features"]
 Label = Literal["benign", "malignant"]
 SaliencyMethod = Literal["egrad-cam", "ablation-cam"]
 
+DESCRIPTOR_NAMES: tuple[DescriptorName, ...] = get_args(DescriptorName)
 SALIENCY_METHODS: tuple[SaliencyMethod, ...] = ("egrad-cam", "ablation-cam")
 
 
@@ -52,7 +54,7 @@ class MemberVote:
 
 @dataclass(frozen=True, slots=True)
 class Descriptor:
-    name: Literal["shape", "margin", "echo_pattern", "posterior_features"]
+    name: DescriptorName
     value: str
     probability: float
 

@@ -40,6 +40,10 @@ class Box:
         return self.y + self.height
 
     @property
+    def area(self) -> int:
+        return self.width * self.height
+
+    @property
     def slices(self) -> tuple[slice, slice]:
         """The rows and columns that the box covers, to index an array with."""
         return slice(self.y, self.bottom), slice(self.x, self.right)
@@ -48,9 +52,14 @@ class Box:
         if self.x < 0 or self.y < 0 or self.right > width or self.bottom > height:
             raise InvalidInputError(f"box {self} reaches outside the {width}×{height} image")
 
+    def union(self, other: "Box") -> "Box":
+        """The smallest box that holds both."""
+        x, y = min(self.x, other.x), min(self.y, other.y)
+        return Box(x, y, max(self.right, other.right) - x, max(self.bottom, other.bottom) - y)
+
     def overlap(self, other: "Box") -> float:
         """Intersection over union."""
         across = min(self.right, other.right) - max(self.x, other.x)
         down = min(self.bottom, other.bottom) - max(self.y, other.y)
         shared = max(across, 0) * max(down, 0)
-        return shared / (self.width * self.height + other.width * other.height - shared)
+        return shared / (self.area + other.area - shared)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sonopinion.imaging.box import Box
 
 Pixels = NDArray[np.uint8]
+Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True, slots=True)

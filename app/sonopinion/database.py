@@ -12,7 +12,9 @@ from sqlalchemy import (
     DateTime,
     Dialect,
     Engine,
+    Executable,
     MetaData,
+    Row,
     Text,
     TypeDecorator,
     create_engine,
@@ -89,6 +91,11 @@ class Database:
             yield session
             session.commit()
 
+    def first(self, query: Executable, **parameters: object) -> Row[Any] | None:
+        """One row without a session's overhead, for the look-ups that every call makes."""
+        with _translating_faults(), self.engine.connect() as connection:
+            return connection.execute(query, parameters).first()
+
     def migrate(self) -> None:
         """Bring the schema up to date. Replicas that start together take turns."""
         from alembic import command, config, util
@@ -116,13 +123,8 @@ class Database:
 
     @contextmanager
     def _session(self) -> Iterator[Session]:
-        try:
-            with Session(self.engine, expire_on_commit=False) as session:
-                yield session
-        except exc.DataError as error:
-            raise InvalidInputError("a value is out of range or can't be stored") from error
-        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
-            raise UnavailableError("the database is unreachable, busy or out of space") from error
+        with _translating_faults(), Session(self.engine, expire_on_commit=False) as session:
+            yield session
 
     @contextmanager
     def _turn_to_write(self) -> Iterator[None]:
@@ -147,6 +149,16 @@ def insert_new(session: Session, table: type[Base], rows: Sequence[Mapping[str, 
     """Insert the rows whose keys aren't there yet."""
     dialect = postgresql if session.get_bind().dialect.name == "postgresql" else sqlite
     session.connection().execute(dialect.insert(table).on_conflict_do_nothing(), list(rows))
+
+
+@contextmanager
+def _translating_faults() -> Iterator[None]:
+    try:
+        yield
+    except exc.DataError as error:
+        raise InvalidInputError("a value is out of range or can't be stored") from error
+    except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+        raise UnavailableError("the database is unreachable, busy or out of space") from error
 
 
 def _connect(address: str) -> Engine:

@@ -12,6 +12,8 @@ from sonopinion.errors import InvalidInputError
 
 _PREFIX = "SONOPINION_"
 
+LONGEST_LOGIN_HOURS = 30 * 24
+
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True, frozen=True)
@@ -29,7 +31,7 @@ class Settings(BaseSettings):
     trusted_proxies: str = "127.0.0.1,::1"
 
     idle_minutes: float = Field(default=30, gt=0, le=7 * 24 * 60)
-    login_hours: float = Field(default=12, gt=0, le=30 * 24)
+    login_hours: float = Field(default=12, gt=0, le=LONGEST_LOGIN_HOURS)
 
     max_upload_mb: int = Field(default=2048, ge=1)
     scoring_threads: int = Field(default=8, ge=1)

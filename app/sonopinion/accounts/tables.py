@@ -29,8 +29,15 @@ class User(Base):
     created_at: Mapped[Created]
 
     @property
+    def has_password(self) -> bool:
+        return self.password_hash is not None
+
+    @property
     def caller(self) -> Caller:
         return Caller(self.id, self.name, self.role, self.role_changed_at)
+
+
+CALLER_COLUMNS = (User.id, User.name, User.role, User.role_changed_at)
 
 
 class Login(Base):

@@ -4,7 +4,7 @@ from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from sqlalchemy import JSON, BigInteger, ForeignKey, Index, Text, UniqueConstraint
+from sqlalchemy import JSON, BigInteger, ForeignKey, Index, Text, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from sonopinion.accounts.tables import UserId
@@ -26,6 +26,8 @@ LesionId = Annotated[str, mapped_column(ForeignKey("lesions.id", ondelete="CASCA
 
 EVERYONE = "*"
 
+_VOID = text("voided_at IS NOT NULL")
+
 
 class Case(Base):
     __tablename__ = "cases"
@@ -37,6 +39,7 @@ class Case(Base):
         Index(None, "disagree", "created_at", "id"),
         Index(None, "origin", "created_at", "id"),
         Index(None, "patient_id", "issuer"),
+        Index("ix_cases_voided", "created_at", "id", sqlite_where=_VOID, postgresql_where=_VOID),
     )
 
     id: Mapped[Id]
@@ -50,7 +53,7 @@ class Case(Base):
     study_uid: Mapped[str | None] = mapped_column(index=True)
     study_date: Mapped[date | None]
     scanner: Mapped[str | None]
-    voided_at: Mapped[datetime | None] = mapped_column(index=True)
+    voided_at: Mapped[datetime | None]
     void_reason: Mapped[str | None]
 
     # What the worklist filters by, kept up to date by `states.refresh`.
@@ -93,6 +96,7 @@ class Image(Base):
     """As the file states it, which stays true when the case is moved to another patient."""
     issuer: Mapped[str] = mapped_column(default="")
     instance_uid: Mapped[str | None]
+    side: Mapped[str | None]
 
 
 class DeletedFile(Base):
@@ -124,6 +128,10 @@ class Lesion(Base):
     opinions: Mapped[list["Opinion"]] = relationship(order_by="Opinion.created_at")
     readings: Mapped[list["Reading"]] = relationship(order_by="Reading.created_at")
     outcomes: Mapped[list["Outcome"]] = relationship(order_by="Outcome.created_at")
+
+    @property
+    def label(self) -> str:
+        return f"lesion {self.number}"
 
     @property
     def opinion(self) -> "Opinion":

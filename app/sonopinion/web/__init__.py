@@ -1,0 +1,1 @@
+"""The app factory, REST routers and pages. No rules live here."""

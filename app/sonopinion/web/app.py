@@ -1,0 +1,59 @@
+"""The app factory."""
+
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
+from typing import TYPE_CHECKING
+
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+
+from sonopinion import __version__, assembly
+from sonopinion.resources import STATIC
+from sonopinion.settings import Settings
+from sonopinion.web import problems
+from sonopinion.web.gate import Gate
+from sonopinion.web.headers import SecurityHeaders
+from sonopinion.web.observe import ObserveMiddleware
+from sonopinion.web.routers import ROUTERS
+from sonopinion.web.scoring_queue import ScoringQueue
+
+if TYPE_CHECKING:
+    from sonopinion.engine.ensemble import Engine
+
+
+def create_app(settings: Settings | None = None, engine: "Engine | None" = None) -> FastAPI:
+    """Migrates the database and warms the active bundle; without a valid one it raises."""
+    settings = settings or Settings.load()
+    service = assembly.open_service(settings, engine)
+    service.bundles.engine()
+
+    app = FastAPI(
+        title="Sonopinion",
+        version=__version__,
+        lifespan=_lifespan,
+        openapi_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.service = service
+    app.state.scoring_queue = ScoringQueue(
+        threads=settings.scoring_threads, waiting=settings.scoring_queue
+    )
+    for router in ROUTERS:
+        app.include_router(router)
+    app.mount("/static", StaticFiles(directory=STATIC), name="static")
+    problems.install(app)
+    app.add_middleware(Gate, service)  # the last added is the outermost
+    app.add_middleware(SecurityHeaders)
+    app.add_middleware(ObserveMiddleware)
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    service = app.state.service
+    with ExitStack() as stack:
+        stack.callback(service.close)
+        stack.callback(app.state.scoring_queue.close)
+        if service.settings.queue_url is None:
+            stack.enter_context(assembly.job_runner(service).running())
+        yield

@@ -115,6 +115,7 @@ services:
         FROM debian:bookworm-slim
         RUN apt-get update \
             && apt-get install --yes --no-install-recommends orthanc orthanc-dicomweb \
+            && install --directory --owner orthanc /var/lib/orthanc \
             && rm --recursive /var/lib/apt/lists
         USER orthanc
     command: [/usr/sbin/Orthanc, /secrets/orthanc.d]
@@ -179,7 +180,7 @@ services:
         - |
           ask() { echo "$$1" | weed shell -master=127.0.0.1:9333; }
           ask s3.bucket.list | grep -q images && exit
-          ask 'fs.configure -locationPrefix=/buckets/ -fsync -apply' &&
+          ask 'fs.configure -locationPrefix=/buckets/ -fsync -apply' | grep -q 'fsync.*true' &&
             ask 's3.bucket.create -name images'
           exit 1
       interval: 10s

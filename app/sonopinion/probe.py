@@ -1,4 +1,4 @@
-"""The container's health check: `python -m sonopinion.probe` exits with 0 if the server is ready."""
+"""The container's health check: `python -m sonopinion.probe` succeeds if the server is ready."""
 
 import sys
 

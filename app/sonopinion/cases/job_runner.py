@@ -17,7 +17,7 @@ from huey.serializer import JSONSerializer
 from sonopinion import database as db
 from sonopinion import logs
 from sonopinion.cases.job_attempts import MAX_FAULTS, Attempt, SupersededError, claim, due_jobs
-from sonopinion.errors import SonopinionError, UnavailableError
+from sonopinion.errors import BundleError, InvalidInputError, SonopinionError, UnavailableError
 from sonopinion.settings import Settings
 
 Handler = Callable[[Attempt], None]
@@ -118,7 +118,7 @@ class JobRunner:
                     pass
         except SupersededError:
             _log.warning("Job was removed or taken over")
-        except UnavailableError as error:
+        except (UnavailableError, BundleError) as error:
             _log.warning("Job put off", exc_info=True)
             attempt.back_off(str(error), fault=False)
         except SonopinionError as error:
@@ -138,9 +138,11 @@ def _open_queue(settings: Settings) -> Huey:
 
     from redis import ConnectionPool
 
-    pool = ConnectionPool.from_url(
-        settings.queue_url.get_secret_value(), socket_connect_timeout=3, socket_timeout=10
-    )
+    url = settings.queue_url.get_secret_value()
+    try:
+        pool = ConnectionPool.from_url(url, socket_connect_timeout=3, socket_timeout=10)
+    except ValueError:
+        raise InvalidInputError("SONOPINION_QUEUE_URL must be redis://:PASSWORD@HOST") from None
     return RedisHuey("sonopinion", connection_pool=pool, blocking=False, **options)
 
 

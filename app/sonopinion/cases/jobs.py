@@ -1,10 +1,11 @@
 """Background work as rows. A job exists exactly when the transaction that asked for it commits."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from sqlalchemy import JSON, Index, Text, delete, select
+from sqlalchemy import JSON, Index, Select, Text, delete, false, func, insert, literal, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from sonopinion.database import Base, Created, now
@@ -17,6 +18,7 @@ class Job(Base):
     __table_args__ = (
         Index("ix_jobs_subject", "subject", "kind"),
         Index("ix_jobs_due", "bulk", "due_at"),
+        Index("ix_jobs_state", "state", "kind"),
         # Or SQLite would reuse the id of a job that was removed while it ran.
         {"sqlite_autoincrement": True},
     )
@@ -61,6 +63,21 @@ def enqueue(
     return job
 
 
+def enqueue_bulk(
+    session: Session, kind: str, subjects: Select[str], *, payload: Mapping[str, Any] | None = None
+) -> None:
+    """A bulk job for each id that the query gives, in one statement however many there are."""
+    shared = {
+        Job.kind: kind,
+        Job.payload: dict(payload or {}),
+        Job.bulk: True,
+        Job.state: "waiting",
+        Job.due_at: now(),
+    }
+    values = [literal(value, column.type) for column, value in shared.items()]
+    session.execute(insert(Job).from_select([Job.subject, *shared], subjects.add_columns(*values)))
+
+
 def cancel(session: Session, kind: str, subject: str) -> None:
     """Drop the jobs that are still waiting. One that is running goes on."""
     session.execute(
@@ -72,6 +89,22 @@ def latest(session: Session, kind: str, subject: str) -> Job | None:
     return session.scalar(
         select(Job).where(Job.subject == subject, Job.kind == kind).order_by(Job.id.desc()).limit(1)
     )
+
+
+def count_unfinished(session: Session) -> Counter[tuple[str, JobState]]:
+    """How many jobs of each kind are waiting, running or failed."""
+    counts = session.execute(
+        select(Job.kind, Job.state, func.count())
+        .where(Job.state.in_(("waiting", "running", "failed")))
+        .group_by(Job.state, Job.kind)
+    )
+    return Counter({(kind, state): count for kind, state, count in counts})
+
+
+def overdue_seconds(session: Session) -> float:
+    """How long the most overdue job that someone waits for has been due."""
+    oldest = session.scalar(select(func.min(Job.due_at)).where(Job.bulk == false()))
+    return max(0, (now() - oldest).total_seconds()) if oldest else 0
 
 
 def retry(job: Job) -> None:

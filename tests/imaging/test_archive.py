@@ -3,11 +3,11 @@ import zipfile
 
 import pytest
 from pydicom import uid
-from tests.imaging.dicoms import encoded, speckle, ultrasound
 
 from sonopinion.errors import InvalidInputError, TooLargeError
 from sonopinion.imaging import archive
 from sonopinion.imaging.archive import open_images
+from tests.imaging.dicoms import encoded, speckle, ultrasound
 
 
 def zipped(files):

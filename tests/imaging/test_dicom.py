@@ -10,8 +10,6 @@ import pytest
 from pydicom import dcmread, dcmwrite, uid
 from pydicom.encaps import encapsulate, generate_frames
 from pydicom.pixels import convert_color_space
-from tests.imaging.dicoms import encoded, region, speckle, ultrasound
-from tests.servers import program
 
 from sonopinion.errors import InvalidInputError, TooLargeError
 from sonopinion.imaging import limits
@@ -19,6 +17,8 @@ from sonopinion.imaging.box import Box
 from sonopinion.imaging.decode import open_image
 from sonopinion.imaging.dicom import isolation
 from sonopinion.imaging.image_file import NotAnImageError
+from tests.imaging.dicoms import encoded, region, speckle, ultrasound
+from tests.servers import program
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:pydicom")
 

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from tests.imaging.dicoms import speckle
 
 from sonopinion.errors import InvalidInputError, TooLargeError
 from sonopinion.imaging import limits
 from sonopinion.imaging.box import Box
 from sonopinion.imaging.decode import open_image
 from sonopinion.imaging.image_file import NotAnImageError
+from tests.imaging.dicoms import speckle
 
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL")
 

@@ -30,7 +30,7 @@ def open_images(source: Source, name: str, scratch: Path) -> list[ImageFile]:
             files = None
     if files is None:
         return [open_image(source, name)]
-    images = sorted(_images_among(files, name), key=_study_order)
+    images = sorted(_images_among(files, name), key=study_order)
     if not images:
         raise InvalidInputError(f"{name}: it holds no images")
     return images
@@ -96,7 +96,10 @@ def _images_among(files: dict[str, Path], container: str) -> Iterator[ImageFile]
         yield image
 
 
-def _study_order(image: ImageFile) -> tuple[tuple[int, int], str]:
+def study_order(image: ImageFile) -> tuple[tuple[int, int], str]:
     study = image.study
     numbers = (study.series_number or 0, study.instance_number or 0) if study else (0, 0)
     return numbers, image.name
+
+
+_study_order = study_order

@@ -1,0 +1,1 @@
+"""A result as a structured report, a secondary capture and presentation states."""

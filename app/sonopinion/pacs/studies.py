@@ -1,0 +1,17 @@
+"""The case that a PACS study became."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from sonopinion.cases.tables import Case
+
+SCORE_BOXES = "pacs.score"
+"""The job that scores the boxes sent with a study. Its subject is the case."""
+
+
+def case_of_study(session: Session, study_uid: str) -> Case | None:
+    return session.scalar(
+        select(Case).where(
+            Case.study_uid == study_uid, Case.origin == "pacs", Case.voided_at.is_(None)
+        )
+    )

@@ -18,7 +18,7 @@ from sonopinion.accounts.roles import Caller
 from sonopinion.cases.access_log import log_access
 from sonopinion.cases.bulk import batches, tables
 from sonopinion.errors import InvalidInputError
-from sonopinion.tables.packed import packed_table
+from sonopinion.tables.packed import read_packed_table
 from sonopinion.tables.writing import csv_lines
 from sonopinion.web.api.fields import PREFIX, Items, Reply
 from sonopinion.web.dependencies import Allow, Scoring, ServiceDep
@@ -53,11 +53,12 @@ async def submit_batch(
     """Store a lesion table's images, and make a case of each lesion in the background."""
 
     def submit(file: UploadFile) -> Batch:
-        with tempfile.NamedTemporaryFile(prefix="sonopinion-") as archive:
-            shutil.copyfileobj(file.file, archive)
-            archive.flush()
-            with packed_table(Path(archive.name), file.filename or "the ZIP") as table:
-                batch = batches.submit(service, by=caller, table=table)
+        with tempfile.TemporaryDirectory(prefix="sonopinion-") as scratch:
+            archive = Path(scratch, "upload.zip")
+            with archive.open("wb") as copy:
+                shutil.copyfileobj(file.file, copy)
+            table = read_packed_table(archive, file.filename or "the ZIP", Path(scratch))
+            batch = batches.submit(service, by=caller, table=table)
         with service.database.read() as session:
             return _counted(session, batch)
 

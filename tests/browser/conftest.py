@@ -2,27 +2,19 @@
 
 import os
 import secrets
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-
-from sonopinion.settings import Settings
-from sonopinion.web.app import create_app
 from tests.servers import program
 from tests.service import PASSWORD, FakeEngine, add_account, serving
 
+from sonopinion.settings import Settings
+from sonopinion.web.app import create_app
+
 SCREEN = {"width": 1366, "height": 768}
-expect.set_options(timeout=20_000)
-
-
-@contextmanager
-def running_site(folder, **settings):
-    engine = FakeEngine()
-    app = create_app(Settings(data_dir=folder, **settings), engine)
-    with serving(app) as url:
-        yield SimpleNamespace(url=url, app=app, service=app.state.service, engine=engine)
+expect.set_options(timeout=8_000)
 
 
 @pytest.fixture(scope="package")
@@ -34,16 +26,19 @@ def browser():
 
 @pytest.fixture(scope="package")
 def shared_site(tmp_path_factory):
-    with running_site(tmp_path_factory.mktemp("site")) as site:
-        yield site
+    engine = FakeEngine()
+    app = create_app(Settings(data_dir=tmp_path_factory.mktemp("site"), database_url=None), engine)
+    with serving(app) as url:
+        yield SimpleNamespace(url=url, app=app, service=app.state.service, engine=engine)
 
 
 @pytest.fixture
 def site(shared_site):
     """The server that tests share, with whatever one does to its engine undone afterwards."""
+    untouched = dict(vars(shared_site.engine))
     yield shared_site
     vars(shared_site.engine).clear()
-    shared_site.engine.__init__()
+    vars(shared_site.engine).update(untouched)
 
 
 @pytest.fixture
@@ -56,17 +51,17 @@ def visit(browser, site):
         if message.type == "error" and "Failed to load resource" not in message.text:
             faults.append(message.text)
 
-    def open_page(role="radiologist", name=None, *, at=site, **options):
+    def open_page(role="radiologist", name=None, **options):
         context = stack.enter_context(
-            browser.new_context(**{"base_url": at.url, "viewport": SCREEN, **options})
+            browser.new_context(**{"base_url": site.url, "viewport": SCREEN, **options})
         )
         context.on("console", note_console)
         context.on("weberror", lambda thrown: faults.append(thrown.error.stack))
-        context.on("request", lambda sent: at.url in sent.url or faults.append(sent.url))
+        context.on("request", lambda sent: site.url in sent.url or faults.append(sent.url))
         page = context.new_page()
         if role:
             page.user = name or f"{role}-{secrets.token_hex(3)}"
-            page.caller = add_account(at.service, page.user, role, PASSWORD)
+            page.caller = add_account(site.service, page.user, role, PASSWORD)
             credentials = {"name": page.user, "password": PASSWORD}
             assert context.request.post("/api/v1/session", data=credentials).ok
         return page

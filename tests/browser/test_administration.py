@@ -3,10 +3,12 @@
 import re
 
 from playwright.sync_api import expect
-
 from tests.browser.checks import assert_accessible, assert_fits
 from tests.browser.workstation import Workstation, study
 from tests.service import PASSWORD
+
+from sonopinion.engine.bundle import Bundle
+from sonopinion.resources import SHIPPED_BUNDLE
 
 LOGIN = re.compile(r"/login")
 
@@ -153,7 +155,8 @@ def test_a_case_is_moved_voided_and_erased_and_the_log_says_so(visit):
     expect(page.get_by_role("heading", level=1)).to_have_text("This case can’t be opened")
 
 
-def test_every_page_that_the_menus_lead_to_is_accessible_and_fits(visit):
+def test_every_page_that_the_menus_lead_to_is_accessible_and_fits(visit, site):
+    site.engine.manifest = Bundle.open(SHIPPED_BUNDLE).manifest
     page = visit("admin")
     page.goto("/admin/users")
     links = page.locator(".masthead a, nav a").evaluate_all("(all) => all.map((a) => a.pathname)")

@@ -1,7 +1,6 @@
 """What users type or name stays text on every page that shows it."""
 
 from playwright.sync_api import expect
-
 from tests.browser.workstation import Workstation, picture
 
 MARKUP = "<i class=x>'\"&amp;</i>"
@@ -22,8 +21,9 @@ def test_markup_in_names_and_comments_stays_text(visit):
     desk = Workstation(page).loaded()
     desk.draw(100, 80, 120, 90)
     desk.call("3")
-    page.get_by_label("Comment").fill(MARKUP)
+    page.get_by_placeholder("Comment").fill(MARKUP)
     desk.sign()
+    desk.history()
     desk.button("Enter outcome").click()
     page.get_by_label("Result").select_option("benign")
     page.get_by_label("Diagnosis").fill(MARKUP)

@@ -3,7 +3,6 @@
 import subprocess
 
 from playwright.sync_api import expect
-
 from tests.browser.checks import assert_accessible, assert_fits
 from tests.browser.workstation import Workstation, picture, study
 from tests.servers import program
@@ -32,6 +31,7 @@ def test_two_plane_dicom_goes_from_upload_to_signed_reading_in_five_actions_and_
     expect(desk.prompt).to_contain_text("Signed BI-RADS 4B")
     (lesion,) = desk.stored()["lesions"]
     assert [tuple(plane["box"]) for plane in lesion["planes"]] == [LESION, ELSEWHERE]
+    assert lesion["side"] == "left"
     assert calls(lesion) == [("4B", True, False), ("4B", False, True)]
     assert lesion["readings"][1]["reason"] == "Kept my own first call"
     expect(page.get_by_role("heading", level=1)).to_have_text("Novak, Ana")
@@ -101,7 +101,7 @@ def test_a_declined_lesion_says_why_and_can_still_be_signed(visit, site):
     expect(desk.button("EGrad-CAM")).to_be_hidden()
     assert_accessible(desk.page)
     desk.sign()
-    assert calls(desk.stored()["lesions"][0])[-1] == ("0", False, True)
+    assert calls(desk.stored()["lesions"][0])[-1] == ("0", True, True)
 
 
 def test_marking_a_lesion_as_a_node_takes_its_probability_away(visit):
@@ -120,7 +120,7 @@ def test_a_second_reader_is_blind_until_their_own_call_and_overwrites_nothing(vi
     first = Workstation.upload(visit(), study(planes=1, AccessionNumber="SECOND-READER"))
     first.draw(*LESION)
     first.call("3")
-    first.page.get_by_label("Comment").fill("Unchanged since 2019")
+    first.page.get_by_placeholder("Comment").fill("Unchanged since 2019")
     first.sign()
 
     page = visit()
@@ -137,7 +137,7 @@ def test_a_second_reader_is_blind_until_their_own_call_and_overwrites_nothing(vi
     second.call("c")
     second.sign()
 
-    expect(second.history).to_contain_text("Unchanged since 2019")
+    expect(second.history()).to_contain_text("Unchanged since 2019")
     readings = first.stored()["lesions"][0]["readings"]
     assert [(each["reader"], each["birads"], each["unaided"]) for each in readings] == [
         (first.page.user, "3", True),
@@ -202,9 +202,21 @@ def test_a_changed_box_hides_the_old_opinion_until_a_new_one_is_asked_for(visit,
     desk.button("Get a new opinion").click()
 
     expect(desk.opinion).to_contain_text("30%")
-    expect(desk.history).to_contain_text("83%")
+    expect(desk.history()).to_contain_text("83%")
     expect(desk.prompt).not_to_contain_text("Signed")
     assert desk.stored()["lesions"][0]["planes"][0]["box"] == [120, 90, 130, 80]
+
+
+def test_a_birads_key_is_not_taken_by_a_list_that_was_just_picked_from(visit):
+    desk = Workstation.upload(visit(), [picture()])
+    desk.draw(*LESION)
+    clock = desk.page.get_by_label("Clock position")
+    clock.focus()
+    clock.dispatch_event("pointerdown")
+    clock.select_option("10")
+    desk.call("3")
+
+    assert desk.stored()["lesions"][0]["clock"] == 10
 
 
 def test_boxes_outlive_a_failed_request_and_a_reload(visit):
@@ -231,12 +243,13 @@ def test_an_outcome_takes_the_case_off_the_list_of_those_awaiting_one(visit):
     page.get_by_label("Search").fill("AWAITED")
     expect(page.locator("#cases tr")).to_have_count(1)
     page.locator("#cases tr").click()
+    desk.history()
     desk.button("Enter outcome").click()
     page.get_by_label("Result").select_option("benign")
     page.get_by_label("Diagnosis").fill("Fibroadenoma")
     assert_accessible(page)
     desk.button("Save").click()
-    expect(desk.history).to_contain_text("Benign at biopsy (Fibroadenoma)")
+    expect(desk.history()).to_contain_text("Benign at biopsy (Fibroadenoma)")
 
     page.goto("/?state=awaiting-pathology")
     page.get_by_label("Search").fill("AWAITED")
@@ -247,13 +260,12 @@ def test_a_whole_reading_by_keyboard_alone(visit, site):
     site.engine.probability = 0.83
     site.engine.propose = lambda frame: []
     page = visit()
+    page.on("filechooser", lambda chooser: chooser.set_files(study()))
     page.goto("/")
     page.keyboard.press("n")
     expect(page.get_by_role("button", name="Choose files")).to_be_focused()
     page.wait_for_load_state()
-    with page.expect_file_chooser() as chooser:
-        page.keyboard.press("Enter")
-    chooser.value.set_files(study())
+    page.keyboard.press("Enter")
     desk = Workstation(page).loaded()
 
     for key in ["Enter", "]", "Enter", "ArrowRight", "Control+ArrowDown", "Shift+ArrowRight"]:

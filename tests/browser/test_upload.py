@@ -4,7 +4,6 @@ import io
 import zipfile
 
 from playwright.sync_api import expect
-
 from tests.browser.checks import assert_accessible
 from tests.browser.workstation import HEIGHT, WIDTH, Workstation, chosen_file, picture, study
 from tests.imaging.dicoms import speckle

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from tests.browser.checks import assert_accessible
+from tests.browser.workstation import HEIGHT, WIDTH, Workstation, picture, study
 
 from sonopinion.engine.opinion import Proposal
 from sonopinion.imaging.box import Box
-from tests.browser.checks import assert_accessible
-from tests.browser.workstation import HEIGHT, WIDTH, Workstation, picture, study
 
 TARGET = Box(163, 121, 71, 47)
 
@@ -89,7 +89,7 @@ def test_one_finger_draws_and_two_zoom(visit):
     swipe([(400, 400), (500, 400)], [(350, 400), (550, 400)])
 
     expect(zoom).not_to_have_text(before)
-    assert int(zoom.text_content()[:-1]) == pytest.approx(2 * int(before[:-1]), abs=2)
+    assert float(zoom.text_content()[:-1]) == pytest.approx(2 * float(before[:-1]), abs=0.02)
     assert saved_planes(desk)[0]["box"] == [100, 80, 120, 90]
 
 
@@ -113,6 +113,8 @@ def test_a_box_belongs_to_the_frame_of_the_loop_that_it_was_drawn_on(visit):
     expect(desk.page.locator(".pane-status")).to_be_empty()
 
     assert [plane["frame"] for plane in saved_planes(desk)] == [3]
+    desk.page.get_by_title("Go to the box on frame 4").click()
+    expect(desk.page.locator(".cine")).to_contain_text("4 / 6")
     desk.page.reload()
     expect(desk.page.locator(".cine")).to_contain_text("4 / 6")
 

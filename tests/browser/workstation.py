@@ -8,7 +8,6 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 from pydicom.uid import generate_uid
-
 from tests.imaging.dicoms import encoded, speckle, ultrasound
 
 WIDTH, HEIGHT = 400, 300
@@ -39,7 +38,6 @@ class Workstation:
     def __init__(self, page):
         self.page = page
         self.opinion = page.locator(".opinion")
-        self.history = page.get_by_role("region", name="History")
         self.prompt = page.locator("#prompt")
 
     @classmethod
@@ -69,6 +67,10 @@ class Workstation:
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
+
+    def history(self):
+        self.page.get_by_role("button", name="Outcome and history").click()
+        return self.page.get_by_role("region", name="History")
 
     def surface(self, pane=0):
         return self.page.locator(".surface").nth(pane)

@@ -1,6 +1,8 @@
 // The middle of the panel: what to do next, or the opinion and all that followed it.
 
 import { byId, el, fill } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { onKeys } from "../lib/keys.js";
 import { opinionPanel } from "../opinion/panel.js";
 import { descriptorFields } from "./descriptors.js";
 import { history } from "./history.js";
@@ -9,9 +11,27 @@ import { isReader } from "./sheet.js";
 
 export function showFindings(desk) {
   const node = byId("findings");
+  const tabs = [...byId("views").children];
+  let view = "opinion";
+  const turnTo = (wanted) => {
+    view = wanted;
+    node.parentElement.scrollTop = 0;
+    desk.changed();
+  };
+  for (const tab of tabs) tab.addEventListener("click", () => turnTo(tab.value));
+  onKeys({ h: () => turnTo(view === "opinion" ? "record" : "opinion") });
+
   desk.onChange(() => {
+    const { stage, lesion } = desk.sheet;
+    if (stage !== "open") view = "opinion";
+    byId("views").hidden = stage !== "open";
+    for (const tab of tabs) tab.ariaPressed = tab.value === view;
+    fill(
+      byId("other-readers"),
+      lesion?.other_readers.length ? count(lesion.other_readers.length, "other reader") : null,
+    );
     const unfolded = node.querySelector("details")?.open;
-    fill(node, STAGES[desk.sheet.stage](desk));
+    fill(node, view === "record" ? record(desk) : STAGES[stage](desk));
     if (unfolded) node.querySelector("details")?.toggleAttribute("open", true);
   });
 }
@@ -31,9 +51,10 @@ function drawing() {
   );
 }
 
-function blind({ sheet }) {
+function blind({ sheet, case: { images } }) {
   const { unaided = true, other_readers: others = [] } = sheet.lesion ?? {};
-  const hint = !sheet.lesion && "Box any other plane of this lesion first.";
+  const unboxed = !sheet.lesion && images.length > sheet.planes.length;
+  const hint = unboxed && "If another image shows this lesion, box it there too.";
   if (sheet.opinion) return opinionPanel(sheet.opinion);
   if (!isReader) return guide("Ready for an opinion", hint);
   return guide(
@@ -56,12 +77,9 @@ function stale() {
 function open(desk) {
   const { sheet } = desk;
   const editing = { disabled: !isReader || desk.case.voided, onEdit: () => desk.changed() };
-  return [
-    opinionPanel(sheet.opinion, sheet.firstCall ?? sheet.entry.birads),
-    descriptorFields(sheet, editing),
-    outcomeRow(desk),
-    history(sheet.lesion),
-  ];
+  return [opinionPanel(sheet.opinion, sheet.entry.birads), descriptorFields(sheet, editing)];
 }
+
+const record = (desk) => [outcomeRow(desk), history(desk.sheet.lesion)];
 
 const STAGES = { drawing, blind, stale, open };

@@ -12,8 +12,8 @@ export function showLesions(desk, viewer) {
   const location = byId("location");
   location.addEventListener("change", ({ target }) => {
     if (!target.reportValidity()) return;
-    const numeric = target.name === "clock" || target.name === "distance_cm";
-    const value = target.value === "" ? null : numeric ? Number(target.value) : target.value;
+    const convert = ["clock", "distance_cm"].includes(target.name) ? Number : String;
+    const value = target.value ? convert(target.value) : null;
     desk.run((sheet) => sheet.setDetails({ [target.name]: value }));
   });
   const next = () => desk.sheets[(desk.sheets.indexOf(desk.sheet) + 1) % desk.sheets.length];
@@ -51,18 +51,12 @@ function drawTabs(desk) {
 
 function drawPlanes(desk, viewer) {
   const { sheet } = desk;
-  const editing =
-    viewer.tool === "box" && (sheet.planes.length || sheet.lesion || desk.sheets.length > 1);
-  const listed = editing || (sheet.stage === "blind" && sheet.planes.length);
+  const untouched = !sheet.planes.length && !sheet.lesion && desk.sheets.length === 1;
   const remove = { "data-key": "remove", onclick: () => confirmRemoval(desk) };
-  byId("planes").hidden = !listed;
+  byId("planes").hidden = viewer.tool !== "box" || untouched;
   fill(
     byId("planes"),
-    el(
-      "div.row.spread",
-      el("h2", "Planes"),
-      editing && el("button.quiet.small", remove, "Remove lesion"),
-    ),
+    el("div.row.spread", el("h2", "Planes"), el("button.quiet.small", remove, "Remove lesion")),
     sheet.planes.map((plane, index) => planeRow(desk, viewer, plane, index)),
   );
 }
@@ -78,17 +72,16 @@ function planeRow(desk, viewer, plane, index) {
     desk.sheet.removePlane(plane);
     desk.changed();
   };
-  const fixed = viewer.tool !== "box";
   return el(
     "div.row",
     el("button.quiet.small", { title: "Show it", onclick: () => viewer.show(plane) }, name),
     el("span.grow"),
     select(
-      { "aria-label": `Plane of ${name}`, "data-key": `plane-${index}`, disabled: fixed, onchange },
+      { "aria-label": `Plane of ${name}`, "data-key": `plane-${index}`, onchange },
       [["", "Plane not named"], ...labels.map((label) => [label, sentence(label)])],
       plane.plane,
     ),
-    !fixed && iconButton("close", `Remove the box on ${name}`, remove),
+    iconButton("close", `Remove the box on ${name}`, remove),
   );
 }
 

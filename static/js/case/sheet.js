@@ -1,6 +1,6 @@
 // One lesion as this reader is working on it: what is stored, and what is not yet.
 
-import { patch, post, user } from "../lib/api.js";
+import { get, patch, post, user } from "../lib/api.js";
 import { toBox } from "../opinion/overlay.js";
 
 export const isReader = user.role === "radiologist";
@@ -52,7 +52,11 @@ export class Sheet {
    * "stale": they have, but of other boxes. "open": they see the opinion of these boxes.
    */
   get stage() {
-    if (this.lesion && !this.lesion.withheld) return this.changed ? "stale" : "open";
+    const shown = this.lesion && !this.lesion.withheld;
+    if (shown && !this.changed) return "open";
+    // A declined opinion told the reader nothing, so their own call can still come first.
+    const callIsDue = this.lesion?.unaided && !this.firstCall;
+    if (shown && !callIsDue) return "stale";
     return this.planes.length ? "blind" : "drawing";
   }
 
@@ -67,7 +71,7 @@ export class Sheet {
   }
 
   get firstCall() {
-    return this.#ownReadings.find((reading) => reading.unaided)?.birads;
+    return this.#ownReadings.findLast((reading) => reading.unaided)?.birads;
   }
 
   /** The reader's signed reading of the current boxes, if it is their latest word. */
@@ -132,7 +136,7 @@ export class Sheet {
   async sign(reading) {
     await this.#addReading({ ...reading, signed: true });
     this.edits = {};
-    await this.reveal();
+    await this.#refresh();
   }
 
   #addReading(reading) {
@@ -141,6 +145,10 @@ export class Sheet {
 
   async recordOutcome(outcome) {
     await post(`${this.#path}/pathology`, outcome);
-    await this.reveal();
+    await this.#refresh();
+  }
+
+  async #refresh() {
+    this.#adopt(await get(blind(this.#path)));
   }
 }

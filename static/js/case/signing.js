@@ -111,8 +111,8 @@ export class Signing {
     const sheet = this.#unsigned();
     if (sheet) return this.desk.select(sheet);
     for (const state of ["unread", "needs-boxes"]) {
-      const { items } = await get("/cases", { state, limit: 2 });
-      const next = items.find((item) => item.id !== this.desk.case.id);
+      const { items } = await get("/cases", { state, limit: 20 });
+      const next = items.find((item) => item.id !== this.desk.case.id && !item.simulated);
       if (next) return location.assign(`/cases/${next.id}`);
     }
     return toast("No other case is waiting.", "info");

@@ -24,8 +24,10 @@ export function url(path, parameters = {}) {
 function interpret(status, type, text) {
   const body = type?.includes("json") && text ? JSON.parse(text) : text;
   if (status < 400) return body;
-  const error = new Error(body.detail ?? `The server answered with status ${status}.`);
-  throw Object.assign(error, { status });
+  const detail = body.detail ?? `The server answered with status ${status}.`;
+  // A message that starts with a word, not a file's name, is given its capital.
+  const message = detail.replace(/^[a-z](?=[a-z]* [^:]*$)/, (letter) => letter.toUpperCase());
+  throw Object.assign(new Error(message), { status });
 }
 
 async function call(method, address, body) {

@@ -13,3 +13,21 @@ export function onKeys(handlers) {
     handler();
   });
 }
+
+/**
+ * Hand the keys back to the shortcuts once a field in `area` is done with. A list picked from by
+ * mouse would keep the focus, and the next BI-RADS key would silently change it.
+ */
+export function releaseFields(area) {
+  let byPointer = false;
+  area.addEventListener("pointerdown", () => {
+    byPointer = true;
+  });
+  area.addEventListener("keydown", ({ key, target }) => {
+    byPointer = false;
+    const done = key === "Escape" || (key === "Enter" && target.matches("input"));
+    if (done && target.matches(TYPING)) target.blur();
+  });
+  const release = ({ target }) => byPointer && target.matches("select") && target.blur();
+  area.addEventListener("input", release, { capture: true });
+}

@@ -6,7 +6,21 @@ import { Images } from "../case/images.js";
 import { showLesions } from "../case/lesions.js";
 import { Signing } from "../case/signing.js";
 import { byId, fill } from "../lib/dom.js";
-import { onKeys } from "../lib/keys.js";
+import { onKeys, releaseFields } from "../lib/keys.js";
+import { pacsPanel } from "../pacs/panel.js";
+
+/** What the PACS is sent can change only when a stored lesion does. */
+function showDeliveries(desk) {
+  const panel = pacsPanel(desk.case.id, () => location.reload());
+  const stored = () => JSON.stringify(desk.sheets.flatMap((sheet) => sheet.lesion ?? []));
+  let known = stored();
+  byId("planes").after(panel.element);
+  desk.onChange(() => {
+    if (desk.busy || stored() === known) return;
+    known = stored();
+    panel.refresh();
+  });
+}
 
 function start(desk) {
   byId("workstation").hidden = false;
@@ -15,7 +29,9 @@ function start(desk) {
   showCorrections(desk.case);
   showLesions(desk, viewer);
   showFindings(desk);
+  showDeliveries(desk);
   new Signing(desk);
+  releaseFields(byId("workstation"));
   onKeys({ "?": () => byId("help").click(), w: () => location.assign("/") });
   desk.select(desk.sheet);
   if (desk.sheet.stage === "drawing") viewer.focus();

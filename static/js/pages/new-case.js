@@ -1,9 +1,10 @@
 import { offerSample } from "../case/sample.js";
 import { blind } from "../case/sheet.js";
-import { byId } from "../lib/dom.js";
+import { byId, fill } from "../lib/dom.js";
 import { onSubmit } from "../lib/feedback.js";
 import { onFiles } from "../lib/files.js";
 import { Uploader } from "../lib/uploader.js";
+import { pullButton } from "../pacs/pull.js";
 
 const uploader = new Uploader();
 byId("pending").prepend(uploader.node);
@@ -30,3 +31,4 @@ for (const input of form.querySelectorAll("input[type=file]")) {
     input.value = "";
   });
 }
+fill(byId("pull"), await pullButton());

@@ -7,7 +7,7 @@ import { onSubmit, toast } from "../lib/feedback.js";
 const form = onSubmit(byId("password"), async ({ repeated, ...values }) => {
   if (repeated !== values.password) throw new Error("The two passwords differ.");
   if (user.name) {
-    await put("/session/password", values);
+    document.body.dataset.csrf = (await put("/session/password", values)).csrf_token;
     form.reset();
     toast("Password changed");
   } else {

@@ -1,7 +1,7 @@
 import { get, post, remove } from "../lib/api.js";
-import { byId, el, field, fillRows, row } from "../lib/dom.js";
+import { badge, byId, el, field, fillRows, row } from "../lib/dom.js";
 import { dialog, showSecret } from "../lib/feedback.js";
-import { moment } from "../lib/format.js";
+import { moment, sentence } from "../lib/format.js";
 
 async function confirmRemoval({ id, url }) {
   await dialog({
@@ -14,11 +14,18 @@ async function confirmRemoval({ id, url }) {
   await load();
 }
 
+function lastMessage({ last_state: state, last_error: error }) {
+  if (state === "done") return badge("Delivered", "good");
+  const tone = error ? "bad" : "";
+  return state && [badge(sentence(state), tone), el("p.note.small", error)];
+}
+
 function webhookRow(webhook) {
   return row(
     el("code", webhook.url),
     webhook.events.join(", "),
     moment(webhook.created_at),
+    lastMessage(webhook),
     el(
       "td.actions",
       el("button.quiet.small", { onclick: () => confirmRemoval(webhook) }, "Remove"),

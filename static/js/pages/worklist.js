@@ -1,9 +1,10 @@
 import { caseBadges, patientId, patientTitle } from "../case/patient.js";
 import { offerSample } from "../case/sample.js";
-import { badge, byId, el, row } from "../lib/dom.js";
+import { badge, byId, el, fill, row } from "../lib/dom.js";
 import { day, moment } from "../lib/format.js";
 import { onKeys } from "../lib/keys.js";
 import { followFilters, pagedTable } from "../lib/paging.js";
+import { pullButton } from "../pacs/pull.js";
 
 const STATES = {
   "needs-boxes": ["Needs boxes", "warn"],
@@ -64,3 +65,4 @@ onKeys({
   j: () => moveFocus(1),
   k: () => moveFocus(-1),
 });
+fill(byId("pull"), await pullButton());

@@ -1,10 +1,11 @@
 // The scrubber under a loop.
 
-import { el, iconButton } from "../lib/dom.js";
+import { el, fill, icon, iconButton } from "../lib/dom.js";
 
 const FRAME_MS = 50;
 
 export class Cine {
+  /** Stands for the current run of playing, so that an earlier run can tell that it is over. */
   #playing = false;
 
   constructor(pane) {
@@ -20,7 +21,8 @@ export class Cine {
     });
     this.counter = el("span");
     this.button = iconButton("play", "Play or pause", () => this.#play(!this.#playing));
-    this.node = el("div.cine", this.button, this.slider, this.counter);
+    this.boxed = el("div.segments");
+    this.node = el("div.cine", this.button, this.slider, this.boxed, this.counter);
   }
 
   #seek(frame) {
@@ -49,5 +51,19 @@ export class Cine {
   draw() {
     this.slider.value = this.pane.wanted + 1;
     this.counter.textContent = `${this.pane.frame + 1} / ${this.frameCount}`;
+    const { viewer, index } = this.pane;
+    const marks = viewer.marks.filter((mark) => mark.image === index && mark.kind !== "proposal");
+    const frames = [...new Set(marks.map((mark) => mark.frame))].sort((a, b) => a - b);
+    // Buttons made anew on each frame of a playing loop could never be clicked.
+    if (this.boxed.dataset.frames === String(frames)) return;
+    this.boxed.dataset.frames = frames;
+    const jump = (frame) => {
+      const attributes = {
+        title: `Go to the box on frame ${frame + 1}`,
+        onclick: () => this.#seek(frame),
+      };
+      return el("button.quiet.small", attributes, icon("box"), frame + 1);
+    };
+    fill(this.boxed, frames.map(jump));
   }
 }

@@ -44,6 +44,7 @@ export class Pane {
       this.cine?.node,
     );
     this.canvas = new Canvas(this.surface, this.image, () => this.draw());
+    this.surface.addEventListener("dblclick", () => viewer.toggleAlone());
     followPointer(this);
     followKeyboard(this);
     this.goTo(frame);
@@ -121,9 +122,10 @@ export class Pane {
     const active = marks.findLast((mark) => mark.kind === "active");
     const proposed = marks.some((mark) => mark.kind === "proposal");
     const offer = proposed ? "Enter accepts the proposed box" : "";
-    setText(this.status, active ? describe(active.box) : offer);
+    const drawing = this.viewer.tool === "box";
+    setText(this.status, active && drawing ? describe(active.box) : offer);
     setText(this.caption, explained[0]?.heat.caption ?? "");
-    setText(this.zoom, `${Math.round(100 * this.canvas.scale)}%`);
+    setText(this.zoom, `${this.canvas.scale.toFixed(2)}×`);
     this.surface.ariaBusy = this.frame === null;
     this.cine?.draw();
   }

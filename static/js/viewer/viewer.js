@@ -15,6 +15,7 @@ export class Viewer {
   tool = "pan";
   opacity = 0.5;
   #current = 0;
+  #beside = [];
 
   /**
    * Handlers, all optional: onDraw({ image, frame, box }), onChange(mark, box), onRemove(mark),
@@ -90,6 +91,15 @@ export class Viewer {
     const first = count === 1 ? shown.slice(this.#current) : shown;
     const indices = [...new Set([...first, ...this.images.keys()])].slice(0, count);
     this.#arrange(indices.sort((a, b) => a - b));
+  }
+
+  /** Give the current image all the room, or put back those that were beside it. */
+  toggleAlone() {
+    const shown = this.panes.map((pane) => pane.index);
+    if (shown.length > 1) this.setLayout(1);
+    else if (this.#beside.includes(shown[0])) this.#arrange(this.#beside);
+    else this.setLayout(2);
+    this.#beside = shown;
   }
 
   /** Bring these { image, frame } on screen, as many of them as fit. */

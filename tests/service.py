@@ -54,6 +54,7 @@ class FakeEngine:
     def __init__(self, name="fake-1"):
         self.name = name
         self.manifest = FakeManifest(name=name)
+        self.bundle = SimpleNamespace(training_images=frozenset)
         self.probability = 0.83
         self.decline = None
         self.assessed = []

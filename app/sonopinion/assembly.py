@@ -3,22 +3,36 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
+import sonopinion.accounts.sso.tables
 import sonopinion.accounts.tables
+import sonopinion.cases.bulk.tables
 import sonopinion.cases.jobs
-import sonopinion.cases.tables  # noqa: F401
+import sonopinion.cases.study.tables
+import sonopinion.cases.tables
+import sonopinion.pacs.tables  # noqa: F401
 from sonopinion.cases import image_files, webhooks
+from sonopinion.cases.bulk import handlers as bulk
 from sonopinion.cases.bundles import Bundles
 from sonopinion.cases.job_runner import JobRunner
 from sonopinion.cases.service import Service
 from sonopinion.cases.store import open_store
+from sonopinion.cases.study import importing as study_import
 from sonopinion.database import Database
+from sonopinion.pacs import deliveries
+from sonopinion.pacs import handlers as pacs
 from sonopinion.settings import Settings
 
 if TYPE_CHECKING:
     from sonopinion.engine.ensemble import Engine
 
-LISTENERS = [webhooks.on_event]
-HANDLERS = {**image_files.HANDLERS, **webhooks.HANDLERS}
+LISTENERS = [webhooks.on_event, deliveries.on_event]
+HANDLERS = {
+    **image_files.HANDLERS,
+    **webhooks.HANDLERS,
+    **bulk.HANDLERS,
+    **study_import.HANDLERS,
+    **pacs.HANDLERS,
+}
 
 
 def open_database(settings: Settings) -> Database:

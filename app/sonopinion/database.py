@@ -102,15 +102,17 @@ class Database:
 
         options = config.Config()
         options.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-        with self.write() as session:
-            take_turn(session, "migrations")
-            options.attributes["connection"] = session.connection()
-            try:
+        try:
+            with self.write() as session:
+                take_turn(session, "migrations")
+                options.attributes["connection"] = session.connection()
                 command.upgrade(options, "head")
-            except util.CommandError as error:
-                raise ConflictError(
-                    f"this version of Sonopinion doesn't know the database's schema: {error}"
-                ) from error
+        except util.CommandError as error:
+            raise ConflictError(
+                f"this version of Sonopinion doesn't know the database's schema: {error}"
+            ) from error
+        except UnavailableError as error:  # whoever starts the service may know the driver's words
+            raise UnavailableError(f"{error}: {getattr(error.__cause__, 'orig', '')}") from error
 
     def forget_deleted_rows(self) -> None:
         """Empty SQLite's write-ahead log, which still holds pages as they were before."""

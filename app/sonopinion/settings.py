@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 from typing import Literal, Self
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from pydantic import AnyHttpUrl, Field, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -11,6 +11,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from sonopinion.errors import InvalidInputError
 
 _PREFIX = "SONOPINION_"
+_LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 LONGEST_LOGIN_HOURS = 30 * 24
 
@@ -32,6 +33,12 @@ class Settings(BaseSettings):
 
     idle_minutes: float = Field(default=30, gt=0, le=7 * 24 * 60)
     login_hours: float = Field(default=12, gt=0, le=LONGEST_LOGIN_HOURS)
+
+    oidc_issuer: str | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_label: str = "single sign-on"
+    oidc_ask_again: bool = True
 
     max_upload_mb: int = Field(default=2048, ge=1)
     scoring_threads: int = Field(default=8, ge=1)
@@ -66,10 +73,20 @@ class Settings(BaseSettings):
     def _absolute(cls, folder: Path) -> Path:
         return folder.expanduser().absolute()
 
+    @field_validator("oidc_issuer")
+    @classmethod
+    def _private(cls, issuer: str | None) -> str | None:
+        address = urlsplit(issuer or "")
+        on_loopback = address.scheme == "http" and address.hostname in _LOOPBACK
+        if issuer and address.scheme != "https" and not on_loopback:
+            raise ValueError("it must begin with https://")
+        return issuer
+
     @model_validator(mode="after")
-    def _tls_is_whole(self) -> Self:
-        if (self.tls_certificate is None) != (self.tls_key is None):
-            raise ValueError(f"{_PREFIX}TLS_CERTIFICATE and {_PREFIX}TLS_KEY go together")
+    def _pairs_are_whole(self) -> Self:
+        for one, other in (("tls_certificate", "tls_key"), ("oidc_issuer", "oidc_client_id")):
+            if (getattr(self, one) is None) != (getattr(self, other) is None):
+                raise ValueError(f"{_PREFIX}{one.upper()} and {_PREFIX}{other.upper()} go together")
         return self
 
     @property

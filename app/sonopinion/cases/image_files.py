@@ -6,13 +6,14 @@ take turns, and a deletion leaves a note for any upload that had already stored 
 
 from collections.abc import Collection, Iterable, Mapping
 
-from sqlalchemy import bindparam, delete, exists, select
+from sqlalchemy import bindparam, delete
 from sqlalchemy.orm import Session
 
 from sonopinion.cases import jobs
 from sonopinion.cases.job_attempts import Attempt
 from sonopinion.cases.service import Service
-from sonopinion.cases.tables import DeletedFile, Image
+from sonopinion.cases.store.references import is_named
+from sonopinion.cases.tables import DeletedFile
 from sonopinion.database import take_turn
 from sonopinion.imaging.image_file import Source
 
@@ -30,16 +31,16 @@ def secure(service: Service, session: Session, sources: Mapping[str, Source]) ->
 
 
 def discard(service: Service, digests: Iterable[str]) -> None:
-    """Delete those of the files that no case holds."""
+    """Delete those of the files that no row names."""
     for digest in digests:
         with service.database.write() as session:  # the note must outlast a crash during deletion
             take_turn(session, digest)
-            if session.scalar(select(exists().where(Image.sha256 == digest))):
+            if is_named(session, digest):
                 continue
             session.merge(DeletedFile(digest=digest))
         with service.database.write() as session:
             take_turn(session, digest)
-            if session.get(DeletedFile, digest):
+            if session.get(DeletedFile, digest) and not is_named(session, digest):
                 service.store.delete(digest)
 
 

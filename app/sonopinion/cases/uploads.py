@@ -12,7 +12,7 @@ from sonopinion.cases.service import Service
 from sonopinion.cases.tables import Image
 from sonopinion.database import new_id
 from sonopinion.errors import InvalidInputError, TooLargeError, UnavailableError
-from sonopinion.imaging.archive import _study_order, open_images
+from sonopinion.imaging.archive import open_images, study_order
 from sonopinion.imaging.image_file import ImageFile, NotAnImageError, Source
 from sonopinion.imaging.limits import MAX_FILES
 
@@ -71,7 +71,7 @@ def opened(uploads: Sequence[Upload], *, keep_frames: int = 0) -> Iterator[list[
         if not arrivals:
             raise InvalidInputError("no image was given")
         if all(upload.from_folder for upload in uploads):
-            arrivals.sort(key=lambda arrival: _study_order(arrival.file))
+            arrivals.sort(key=lambda arrival: study_order(arrival.file))
         yield arrivals
 
 

@@ -31,10 +31,12 @@ def create_app(settings: Settings | None = None, engine: "Engine | None" = None)
         title="Sonopinion",
         version=__version__,
         lifespan=_lifespan,
-        openapi_url=None,
+        openapi_url=None,  # `reference` serves it, to known callers
+        generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.service = service
+    app.state.single_sign_on = settings.oidc_label if settings.oidc_issuer else None
     app.state.scoring_queue = ScoringQueue(
         threads=settings.scoring_threads, waiting=settings.scoring_queue
     )

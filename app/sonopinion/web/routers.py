@@ -1,6 +1,6 @@
 """Every router of the app."""
 
-from sonopinion.web import health, metrics, pages
+from sonopinion.web import health, operations, outcomes, pacs, pages, reference
 from sonopinion.web.api import administration, cases, custody, images, lesions, session, users
 
 ROUTERS = [
@@ -8,10 +8,13 @@ ROUTERS = [
     lesions.router,
     images.router,
     custody.router,
+    outcomes.router,
+    pacs.router,
+    operations.router,
     session.router,
     users.router,
     administration.router,
     health.router,
-    metrics.router,
+    reference.router,
     pages.router,
 ]

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any, Generic, TypeVar
 
-from fastapi import Header, Query
+from fastapi import Header, Query, Response
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 PREFIX = "/api/v1"
@@ -44,6 +44,12 @@ class Items(BaseModel, Generic[Item]):
 
 class Page(Items[Item], Generic[Item]):
     next_cursor: str | None = Field(description="The `cursor` of the next page, if there is one.")
+
+
+def file_of(media_type: str) -> dict[str, Any]:
+    """A route's arguments that document its reply as a file."""
+    content = {media_type: {"schema": {"type": "string", "format": "binary"}}}
+    return {"response_class": Response, "responses": {200: {"content": content}}}
 
 
 def _holds_nul(value: object) -> bool:

@@ -1,7 +1,6 @@
 """Frames, overlays, proposed boxes and original files."""
 
 from dataclasses import astuple
-from typing import Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
@@ -15,7 +14,7 @@ from sonopinion.cases.lookup import listed_image
 from sonopinion.cases.service import Service
 from sonopinion.cases.tables import Image
 from sonopinion.engine.opinion import SaliencyMethod
-from sonopinion.web.api.fields import PREFIX, Reply
+from sonopinion.web.api.fields import PREFIX, Reply, file_of
 from sonopinion.web.api.replies import BoxReply
 from sonopinion.web.dependencies import AnyCaller, Scoring, ServiceDep, channel_of
 
@@ -23,11 +22,6 @@ router = APIRouter(prefix=PREFIX, tags=["Images"])
 
 # Long enough to scrub through a cine loop, and for the same login only.
 _BRIEFLY_CACHED = {"Cache-Control": "private, max-age=600", "Vary": "Cookie, Authorization"}
-
-
-def _file_of(media_type: str) -> dict[str, Any]:
-    content = {media_type: {"schema": {"type": "string", "format": "binary"}}}
-    return {"response_class": Response, "responses": {200: {"content": content}}}
 
 
 class Proposal(Reply):
@@ -40,7 +34,7 @@ class Proposals(Reply):
     """Best first. None doesn't mean that the image is normal."""
 
 
-@router.get("/planes/{plane_id}/overlays/{method}", **_file_of("image/png"))
+@router.get("/planes/{plane_id}/overlays/{method}", **file_of("image/png"))
 def read_overlay(
     plane_id: str, method: SaliencyMethod, request: Request, service: ServiceDep, caller: AnyCaller
 ) -> Response:
@@ -51,7 +45,7 @@ def read_overlay(
     return Response(png, media_type="image/png", headers=_BRIEFLY_CACHED)
 
 
-@router.get("/images/{image_id}/frames/{frame}", **_file_of("image/png"))
+@router.get("/images/{image_id}/frames/{frame}", **file_of("image/png"))
 def read_frame(image_id: str, frame: int, service: ServiceDep, caller: AnyCaller) -> Response:
     """The decoded pixels that boxes refer to."""
     png = pictures.frame_png(service, _image(service, image_id, caller), frame)
@@ -76,7 +70,7 @@ async def propose_boxes(
     return await scoring.run(propose)
 
 
-@router.get("/images/{image_id}/original", **_file_of("application/octet-stream"))
+@router.get("/images/{image_id}/original", **file_of("application/octet-stream"))
 def read_original(image_id: str, service: ServiceDep, caller: AnyCaller) -> Response:
     """The file as it arrived."""
     with service.database.write() as session:

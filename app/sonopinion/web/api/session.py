@@ -55,7 +55,7 @@ class Login(Reply):
 def log_in(body: Credentials, request: Request, response: Response, service: ServiceDep) -> Login:
     """Exchange a name and password for a login cookie."""
     user = _check_password(service, request, body.name, body.password)
-    return _open_login(service, request, response, user)
+    return open_login(service, request, response, user)
 
 
 @router.get("/session")
@@ -81,7 +81,7 @@ def set_password(
     user = links.redeem_link(
         service.database, secret=body.token, password=body.password, name=body.name
     )
-    return _open_login(service, request, response, user)
+    return open_login(service, request, response, user)
 
 
 @router.put("/session/password")
@@ -102,7 +102,7 @@ def change_password(
         user = get_user(session, user.id)
         passwords.set_password(session, user, password_hash)
         log_access(session, by=caller, action="changed password")
-    return _open_login(service, request, response, user)
+    return open_login(service, request, response, user)
 
 
 def _check_password(service: Service, request: Request, name: str, password: str) -> User:
@@ -115,7 +115,7 @@ def _check_password(service: Service, request: Request, name: str, password: str
     )
 
 
-def _open_login(service: Service, request: Request, response: Response, user: User) -> Login:
+def open_login(service: Service, request: Request, response: Response, user: User) -> Login:
     with service.database.write() as session:
         logins.close_login(session, request.cookies.get(cookies.LOGIN, ""))
         secret = logins.open_login(session, user)

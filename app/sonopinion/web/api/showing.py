@@ -116,8 +116,8 @@ def _lesion(lesion: Lesion, sight: Sight) -> replies.Lesion:
         planes=[replies.Plane(**_placement(plane)) for plane in lesion.opinion.planes],
         withheld=withheld,
         unaided=lesion.id in sight.unaided,
-        opinion=_hidden(lesion.opinion) if hidden else _opinion(lesion.opinion),
-        earlier_opinions=[_opinion(opinion) for opinion in opinions if not opinion.current],
+        opinion=_hidden(lesion.opinion) if hidden else opinion_reply(lesion.opinion),
+        earlier_opinions=[opinion_reply(opinion) for opinion in opinions if not opinion.current],
         readings=[reading_reply(reading, lesion, withheld=withheld) for reading in readings],
         other_readers=sorted(others),
         pathology=outcomes[-1] if outcomes else None,
@@ -129,7 +129,7 @@ def _hidden(opinion: Opinion) -> replies.Opinion:
     return replies.Opinion(id=opinion.id, status="hidden")
 
 
-def _opinion(opinion: Opinion) -> replies.Opinion:
+def opinion_reply(opinion: Opinion) -> replies.Opinion:
     fields: dict[str, Any] = {
         "id": opinion.id,
         "status": opinion.status,

@@ -1,0 +1,1 @@
+"""A case's report: one content, issued as a PDF or as plain text."""

@@ -1,0 +1,1 @@
+"""The model and the readers against what the lesions turned out to be."""

@@ -1,0 +1,1 @@
+"""Refitting a bundle's calibration and thresholds to the site's own outcomes."""

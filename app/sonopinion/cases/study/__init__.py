@@ -1,0 +1,1 @@
+"""Reader studies: radiologists read labelled lesions blind, unaided and then aided."""

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["tests.servers"]
+pytest_plugins = ["tests.servers", "tests.service"]
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -22,3 +22,11 @@ def engine():
     from sonopinion.engine.ensemble import Engine
 
     return Engine.load()
+
+
+@pytest.fixture(scope="session")
+def real_planes(shared):
+    """A dozen lesions of both labels, from all three sites."""
+    from sonopinion.tables.lesions import read_lesion_table
+
+    return [row.load() for row in read_lesion_table(shared / "data/lesions.csv").rows[5::90]]

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from sonopinion.cli.options import Device, progress_bars
+from sonopinion.cli.training_options import DEFAULT_WORK, Changes, LabelledTable, Work
 from sonopinion.errors import ConflictError
 
 app = typer.Typer(add_completion=False)
@@ -13,20 +14,13 @@ app = typer.Typer(add_completion=False)
 
 @app.command()
 def train(
-    table: Annotated[
-        Path, typer.Argument(help="A lesion table with patient and label.", exists=True)
-    ],
+    table: LabelledTable,
     out: Annotated[Path, typer.Option(help="A new or empty folder for the bundle.")],
     recipe: Annotated[
         str, typer.Option(help="A recipe file, or a shipped one's name.")
     ] = "release",
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", help="Change every member's setting, as in schedule.epochs=5."),
-    ] = None,
-    work: Annotated[
-        Path, typer.Option(help="Where checkpoints are kept. Run again to resume from them.")
-    ] = Path("runs"),
+    settings: Changes = None,
+    work: Work = DEFAULT_WORK,
     device: Device = "auto",
 ) -> None:
     """Make a calibrated bundle from a lesion table and a recipe."""

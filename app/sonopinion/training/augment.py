@@ -67,7 +67,8 @@ def other_scanner(picture: Picture, rng: Generator) -> Picture:
 def move_edges(picture: Picture, rng: Generator, reach: float = 0.1) -> Picture:
     box = picture.box
     moves = rng.uniform(-reach, reach, 4) * [box.width, box.height, box.width, box.height]
-    return replace(picture, box=_box_in(picture, *(moves + [box.x, box.y, box.right, box.bottom])))
+    edges = np.array([box.x, box.y, box.right, box.bottom])
+    return replace(picture, box=_box_in(picture, *(edges + moves)))
 
 
 def draw_calipers(picture: Picture, rng: Generator) -> Picture:

@@ -34,6 +34,8 @@ class Example:
     mask: Pixels | None
     descriptors: Mapping[DescriptorName, str]
     """Those that a radiologist gave."""
+    birads: str = ""
+    """The radiologist's category. No network is given it."""
 
     def picture(self) -> Picture:
         """Where no one drew a mask, the ellipse in the box stands in for it."""
@@ -80,7 +82,8 @@ def _example(row: LesionRow) -> Example:
     assert row.label is not None and row.patient
     mask = _mask(row.mask, plane) if row.mask else None
     given = {name: text.lower() for name in DESCRIPTOR_NAMES if (text := row.cell(name))}
-    return Example(plane, row.label, row.patient, row.site or "", row.lesion, mask, given)
+    site, birads = row.site or "", row.cell("birads").upper()
+    return Example(plane, row.label, row.patient, site, row.lesion, mask, given, birads)
 
 
 def _mask(path: Path, plane: Plane) -> Pixels:

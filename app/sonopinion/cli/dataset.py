@@ -1,5 +1,6 @@
 """`sonopinion dataset`"""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ import typer
 from sonopinion.errors import InvalidInputError
 from sonopinion.tables.lesions import read_lesion_table
 from sonopinion.training.datasets.check import check_table
-from sonopinion.training.datasets.collection import Collection, write_table
+from sonopinion.training.datasets.collection import Collection, Entry, write_table
 from sonopinion.training.datasets.discovery import read_collections
 
 app = typer.Typer(
@@ -30,6 +31,9 @@ def import_(
         Path | None,
         typer.Option(help="BUSI's table of duplicates, if elsewhere.", exists=True, dir_okay=False),
     ] = None,
+    confirmed: Annotated[
+        bool, typer.Option("--confirmed", help="Take this service's pathology-confirmed lesions.")
+    ] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the table.")] = False,
 ) -> None:
     """Make a lesion table from BUSI, BrEaST, BUS-UCLM, BUS-BRA or benign and malignant folders."""
@@ -40,6 +44,8 @@ def import_(
         for folder in folders or ()
         for collection in read_collections(folder, site=site, busi_duplicates=busi_duplicates)
     ]
+    if confirmed:
+        collections.append(_confirmed(out.with_name(f"{out.stem}-images"), site or "local"))
     for collection in collections:
         _describe(collection)
     entries = [entry for collection in collections for entry in collection.entries]
@@ -61,6 +67,31 @@ def check(table: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -
         f"Groups of copies that agree on patient and label: {findings.copies}."
     )
     raise typer.Exit(1 if findings.faults else 0)
+
+
+def _confirmed(folder: Path, site: str) -> Collection:
+    from sonopinion.accounts.roles import Caller
+    from sonopinion.assembly import open_service
+    from sonopinion.cases.confirmed_planes import confirmed_planes
+    from sonopinion.settings import Settings
+
+    collection = Collection(site)
+    with closing(open_service(Settings())) as service:
+        for plane in confirmed_planes(service, by=Caller.system("dataset import")):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            image = folder / f"{plane.id}.png"
+            image.write_bytes(plane.png)
+            more = {
+                "lesion": plane.lesion,
+                "plane": plane.view,
+                "birads": plane.birads,
+                "birads_aided": plane.birads_aided,
+            }
+            collection.entries.append(
+                Entry(image, plane.box, plane.label, plane.patient, site, more)
+            )
+            collection.warning = f"the images in {folder} may show names that the scanner burned in"
+    return collection
 
 
 def _describe(collection: Collection) -> None:

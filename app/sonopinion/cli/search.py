@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from sonopinion.cli.options import Device
+from sonopinion.cli.training_options import DEFAULT_WORK, Changes, LabelledTable, Work
 from sonopinion.errors import InvalidInputError
 
 app = typer.Typer(add_completion=False)
@@ -12,7 +14,7 @@ app = typer.Typer(add_completion=False)
 
 @app.command()
 def search(
-    table: Annotated[Path, typer.Argument(help="A lesion table.", exists=True, dir_okay=False)],
+    table: LabelledTable,
     out: Annotated[Path, typer.Option(help="Where to write the best recipe.", dir_okay=False)],
     trials: Annotated[int, typer.Option(help="In all, over every run and worker.", min=1)] = 50,
     epochs: Annotated[tuple[int, int], typer.Option(help="The least and the most.")] = (50, 250),
@@ -24,13 +26,9 @@ def search(
         str | None, typer.Option(help="Sweep this recipe's tuned blocks instead.", metavar="RECIPE")
     ] = None,
     blocks: Annotated[str, typer.Option(help="The numbers of blocks to sweep.")] = "0,1,2,3,4,5",
-    settings: Annotated[
-        list[str] | None, typer.Option("--set", help="Change the recipe, as in views.count=4.")
-    ] = None,
-    work: Annotated[Path, typer.Option(help="Kept, so that a rerun resumes.")] = Path(
-        "sonopinion-work"
-    ),
-    device: Annotated[str, typer.Option(envvar="SONOPINION_DEVICE")] = "auto",
+    settings: Changes = None,
+    work: Work = DEFAULT_WORK,
+    device: Device = "auto",
 ) -> None:
     """Search BONet's settings, or sweep how many of a backbone's blocks to tune."""
     from sonopinion.training.examples import load_examples

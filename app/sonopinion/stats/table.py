@@ -13,7 +13,8 @@ from sonopinion.tables.sheet import Sheet, SheetRow, column_key, read_sheet
 _MISSING = {"", "na", "n/a", "nan", "null", "none"}
 _UNSETTLED = {"highrisk", "nondiagnostic"}
 _NO_JUDGEMENT = {"0", "6"}
-_CATEGORIES = BIRADS_SCORES | {"4": BIOPSY_THRESHOLD}
+# Some sites and data sets do not divide category 4.
+TYPED_SCORES = BIRADS_SCORES | {"4": BIOPSY_THRESHOLD}
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,9 +85,9 @@ def _category(sheet: Sheet, row: SheetRow, column: str) -> float | None:
     category = birads_category(text)
     if text.casefold() in _MISSING or category in _NO_JUDGEMENT:
         return None
-    if category not in _CATEGORIES:
+    if category not in TYPED_SCORES:
         raise sheet.error(row, f"{column} {text[:60]!r} is not a BI-RADS category")
-    return _CATEGORIES[category]
+    return TYPED_SCORES[category]
 
 
 def _number(sheet: Sheet, row: SheetRow, column: str) -> float | None:
@@ -98,8 +99,8 @@ def _number(sheet: Sheet, row: SheetRow, column: str) -> float | None:
 
 
 def _threshold(given: str, is_birads: bool) -> float:
-    if is_birads and birads_category(given) in _CATEGORIES:
-        return _CATEGORIES[birads_category(given)]
+    if is_birads and birads_category(given) in TYPED_SCORES:
+        return TYPED_SCORES[birads_category(given)]
     try:
         return parse_number(given, shown_mark="," if "," in given else ".")
     except InvalidInputError as error:

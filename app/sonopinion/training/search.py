@@ -4,6 +4,7 @@ Both score a recipe on a fifth of the table's patients, which it wasn't trained 
 """
 
 import hashlib
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,6 +90,7 @@ class Search:
         """Named by what it depends on, so that only like searches are ever joined."""
         causes = f"{self.examples.digest} {self.recipe.model_dump_json()} {epochs}"
         optuna.logging.set_verbosity(optuna.logging.ERROR)
+        warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
         try:
             return optuna.create_study(
                 study_name=f"bonet-{hashlib.sha256(causes.encode()).hexdigest()[:12]}",

@@ -1,1 +1,1 @@
-"""The feature-fusion study's baseline: hand-made features of an outlined lesion, and a classifier."""
+"""The feature-fusion study's baseline: features of an outlined lesion, and a classifier."""

@@ -1,0 +1,1 @@
+"""Scoring lesions that a model never saw, and reporting the result."""

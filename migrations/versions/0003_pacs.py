@@ -25,7 +25,7 @@ def upgrade() -> None:
     op.create_table(
         "pacs_connections",
         *_identity(),
-        sa.Column("name", sa.Text, nullable=False, unique=True),
+        sa.Column("name", sa.Text, nullable=False),
         sa.Column("protocol", sa.Text, nullable=False),
         sa.Column("ae_title", sa.Text),
         sa.Column("host", sa.Text),
@@ -38,6 +38,7 @@ def upgrade() -> None:
         sa.Column("may_send", sa.Boolean, nullable=False),
         sa.Column("may_query", sa.Boolean, nullable=False),
         sa.Column("results", sa.Text, nullable=False),
+        sa.UniqueConstraint("name", name="uq_pacs_connections_name"),
     )
     op.create_table(
         "pacs_markings",
@@ -63,7 +64,7 @@ def upgrade() -> None:
         _owner("opinion_id", "opinions"),
         _owner("reading_id", "readings", nullable=True),
         sa.Column("position", sa.Text, nullable=False),
-        sa.UniqueConstraint("lesion_id", "number"),
+        sa.UniqueConstraint("lesion_id", "number", name="uq_pacs_results_lesion_id_number"),
     )
     op.create_table(
         "pacs_objects",

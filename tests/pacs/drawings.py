@@ -3,6 +3,8 @@
 import numpy as np
 from pydicom import Dataset, FileMetaDataset, uid
 
+OF_THE_STUDY = ("StudyInstanceUID", "PatientID", "PatientName", "AccessionNumber", "StudyDate")
+
 
 def item(**attributes):
     dataset = Dataset()
@@ -52,9 +54,9 @@ def presentation_state(image, annotations, time="120000", **more):
         SOPClassUID=uid.GrayscaleSoftcopyPresentationStateStorage,
         SOPInstanceUID=uid.generate_uid(),
         SeriesInstanceUID=uid.generate_uid(),
-        StudyInstanceUID=image.StudyInstanceUID,
-        PatientID=image.PatientID,
+        **{keyword: image.get(keyword) for keyword in OF_THE_STUDY},
         Modality="PR",
+        SpecificCharacterSet="ISO_IR 192",
         PresentationCreationDate="20240506",
         PresentationCreationTime=time,
         GraphicAnnotationSequence=list(annotations),

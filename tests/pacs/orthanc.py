@@ -43,8 +43,8 @@ class Orthanc(Process):
         return listens(self.http_port) and listens(self.dicom_port)
 
     def call(self, method, path, **options):
-        options |= {"auth": LOGIN, "trust_env": False, "timeout": 60, "verify": False}
-        return httpx.request(method, self.url + path, **options).raise_for_status()
+        with httpx.Client(auth=LOGIN, trust_env=False, timeout=60, verify=False) as client:
+            return client.request(method, self.url + path, **options).raise_for_status()
 
     def know(self, port, title="SONOPINION", **options):
         modality = {"AET": title, "Host": "127.0.0.1", "Port": port, **options}

@@ -6,7 +6,7 @@ from pydicom import uid
 from sonopinion import assembly
 from sonopinion.tables.lesions import read_lesion_table
 from tests.imaging.dicoms import encoded, speckle, ultrasound
-from tests.pacs.drawings import boxed, presentation_state
+from tests.pacs.drawings import OF_THE_STUDY, boxed, presentation_state
 from tests.pacs.helpers import (
     BOX,
     SCANNER,
@@ -152,8 +152,7 @@ def test_a_pulled_study_becomes_one_case(protocol, key, orthanc, admin, radiolog
         speckle(),
         Modality="MG",
         SOPClassUID=uid.DigitalMammographyXRayImageStorageForPresentation,
-        StudyInstanceUID=first.StudyInstanceUID,
-        PatientID=first.PatientID,
+        **{keyword: first.get(keyword) for keyword in OF_THE_STUDY},
     )
     archive(orthanc, [*images, mammogram, presentation_state(first, [boxed(first, BOX)]), *study()])
     connect(admin, orthanc.connection(protocol))

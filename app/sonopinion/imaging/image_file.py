@@ -2,6 +2,7 @@
 
 import errno
 import io
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from sonopinion.imaging.scale import Region, spacing_under
 Source = bytes | Path
 
 _MACHINE_FAULTS = (errno.EIO, errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENOMEM)
+_PATH_FAULTS = (errno.ENOENT, errno.EISDIR, errno.ENOTDIR, errno.EACCES, errno.ENAMETOOLONG)
 
 
 class NotAnImageError(InvalidInputError):
@@ -98,10 +100,11 @@ def naming(name: str) -> Iterator[None]:
         raise type(error)(f"{name}: {error}") from error
     except UnavailableError:
         raise
-    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
-        raise InvalidInputError(f"{name}: {str(error.strerror).lower()}") from error
     except Exception as error:  # parsers meet damage with errors of every type
-        if isinstance(error, OSError) and error.errno in _MACHINE_FAULTS:
+        code = getattr(error, "errno", 0)
+        if code in _MACHINE_FAULTS:
             raise
+        if code in _PATH_FAULTS:
+            raise InvalidInputError(f"{name}: {os.strerror(code).lower()}") from error
         cause = " ".join(str(error).split())[:200] or type(error).__name__
         raise InvalidInputError(f"{name}: the file is damaged or cut short ({cause})") from error

@@ -19,6 +19,7 @@ from sonopinion.pacs.connections import list_connections
 from sonopinion.pacs.identity import PACS
 from sonopinion.pacs.peers import peer_of
 from sonopinion.pacs.results import check_may_leave, current_result, has_source_study, result_files
+from sonopinion.pacs.studies import boxes_of
 from sonopinion.pacs.tables import Connection, Delivery, Pull, Result
 
 SEND = "pacs.send"
@@ -32,10 +33,9 @@ def on_event(session: Session, event: Event) -> None:
         sendings = (delivery.id for delivery in deliveries_of(session, event.case_id))
         jobs.forget(session, [event.case_id, *pulls, *sendings])
     elif event.kind in _WANTED_BY and event.lesion_id:
-        lesion = get_lesion(session, event.lesion_id)
-        if lesion.case.study_uid and not lesion.case.simulated and has_source_study(lesion.opinion):
-            wanted = Connection.results.in_(_WANTED_BY[event.kind])
-            for destination in list_connections(session, wanted):
+        destinations = list_connections(session, Connection.results.in_(_WANTED_BY[event.kind]))
+        if destinations and _is_for_the_pacs(lesion := get_lesion(session, event.lesion_id)):
+            for destination in destinations:
                 _owe(session, current_result(session, lesion), destination)
 
 
@@ -75,6 +75,18 @@ def send(service: Service, attempt: Attempt) -> None:
     peer.store(objects, note_that_anyone_may_see)
     with attempt.finishing() as session:
         _log(session, _get(session, attempt.subject), PACS, "sent")
+
+
+def _is_for_the_pacs(lesion: Lesion) -> bool:
+    """A new bundle's opinion on boxes already signed for must not displace the signed result."""
+    if lesion.case.simulated or not has_source_study(lesion.opinion):
+        return False
+    signed_for = {reading.opinion_id for reading in lesion.readings if reading.signed}
+    return lesion.opinion.id in signed_for or not any(
+        old.bundle != lesion.opinion.bundle and boxes_of(old) == boxes_of(lesion.opinion)
+        for old in lesion.opinions
+        if old.id in signed_for
+    )
 
 
 def _owe(session: Session, result: Result, destination: Connection) -> None:

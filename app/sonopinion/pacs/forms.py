@@ -1,5 +1,6 @@
 """What an administrator may enter for a connection and for receiving."""
 
+import ipaddress
 import re
 import ssl
 from typing import Annotated, Self
@@ -18,6 +19,15 @@ def _is_pem(text: str) -> str:
     return text
 
 
+def _is_host(host: str) -> str:
+    if not re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63})*", host):
+        try:
+            ipaddress.IPv6Address(host)
+        except ValueError:
+            raise ValueError("must be a host name or an IP address, without a port") from None
+    return host
+
+
 def _is_web_address(url: str) -> str:
     parts = urlsplit(url)
     if not re.fullmatch(r"https?://[!-~]+", url) or not parts.hostname or parts.port == 0:
@@ -31,7 +41,7 @@ _ONE_LINE = r"^[^\x00-\x1f]*$"
 
 Name = Annotated[str, Field(min_length=1, max_length=64, pattern=_ONE_LINE)]
 AeTitle = Annotated[str, Field(min_length=1, max_length=16, pattern=r"^[ -\[\]-~]+$")]
-Host = Annotated[str, Field(max_length=253, pattern=r"^[\w:-]{1,63}(\.[\w:-]{1,63})*$")]
+Host = Annotated[str, Field(max_length=253), AfterValidator(_is_host)]
 Certificates = Annotated[str, Field(min_length=1, max_length=100_000), AfterValidator(_is_pem)]
 WebAddress = Annotated[str, Field(max_length=2000), AfterValidator(_is_web_address)]
 

@@ -29,6 +29,8 @@ class Listener:
         self._service = service
         self._server: StorageServer | None = None
         self._lock = threading.Lock()
+        self._stopped = threading.Event()
+        self._stopped.set()
 
     @property
     def listening(self) -> bool:
@@ -39,14 +41,14 @@ class Listener:
         if self.settings.connections:
             with self._service.database.write() as session:
                 add_preset_connections(session, self.settings.connections)
+        self._stopped.clear()
         self.refresh()
-        stop = threading.Event()
-        watcher = threading.Thread(target=self._watch, args=(stop,), name="dicom", daemon=True)
+        watcher = threading.Thread(target=self._watch, name="dicom", daemon=True)
         watcher.start()
         try:
             yield
         finally:
-            stop.set()
+            self._stopped.set()
             watcher.join(_RECHECK_SECONDS)
             with self._lock:
                 self._close()
@@ -58,13 +60,13 @@ class Listener:
                     wanted = list_connections(session, Connection.may_send.is_(True))
             except UnavailableError:
                 return  # senders are told to try later for as long as this lasts
-            if not wanted:
+            if not wanted or self._stopped.is_set():
                 self._close()
             elif self._server is None:
                 self._open()
 
-    def _watch(self, stop: threading.Event) -> None:
-        while not stop.wait(_RECHECK_SECONDS):
+    def _watch(self) -> None:
+        while not self._stopped.wait(_RECHECK_SECONDS):
             self.refresh()
 
     def _open(self) -> None:

@@ -11,9 +11,8 @@ from sonopinion.cases import jobs
 from sonopinion.cases.job_attempts import Attempt
 from sonopinion.cases.lesions import LesionRequest, add_lesion, revise_lesion
 from sonopinion.cases.lookup import get_case, still_open
-from sonopinion.cases.opinions import PlaneRequest
 from sonopinion.cases.service import Service
-from sonopinion.cases.tables import Case, Lesion, Opinion
+from sonopinion.cases.tables import Case, Lesion
 from sonopinion.database import now, take_turn
 from sonopinion.errors import ConflictError, InvalidInputError, TooLargeError, UnavailableError
 from sonopinion.imaging.dicom.facts import text
@@ -24,7 +23,7 @@ from sonopinion.pacs.shapes.grouping import DrawnLesion, drawn_lesions
 from sonopinion.pacs.shapes.presentation import presentation_shapes
 from sonopinion.pacs.shapes.report import report_shapes
 from sonopinion.pacs.shapes.shape import Shape, carries
-from sonopinion.pacs.studies import SCORE_BOXES, case_of_study
+from sonopinion.pacs.studies import SCORE_BOXES, boxes_of, case_of_study
 from sonopinion.pacs.tables import Marking
 
 MAX_SHAPES = 1_000
@@ -104,9 +103,10 @@ def _score(service: Service, case_id: str, drawn: DrawnLesion) -> None:
     with service.database.read() as session:
         case = get_case(session, case_id)
         planes = drawn.planes(case.images)
+        boxes = {(plane.image, plane.frame, plane.box) for plane in planes}
         lesion = _lesion_tracked_as(case, drawn.tracking_uid)
         # Boxes that were scored before stay out, so a study sent again undoes no one's correction.
-        if lesion and (lesion.withdrawn_at or any(_had(old, planes) for old in lesion.opinions)):
+        if lesion and (lesion.withdrawn_at or boxes in map(boxes_of, lesion.opinions)):
             return
     if lesion is None:
         request = LesionRequest(planes, tracking_uid=drawn.tracking_uid)
@@ -118,11 +118,6 @@ def _score(service: Service, case_id: str, drawn: DrawnLesion) -> None:
 def _lesion_tracked_as(case: Case, wanted: str) -> Lesion | None:
     tracked = {tracking_uid(lesion.id, lesion.tracking_uid): lesion for lesion in case.lesions}
     return tracked.get(wanted)
-
-
-def _had(opinion: Opinion, planes: list[PlaneRequest]) -> bool:
-    before = {(plane.image.position, plane.frame, plane.box) for plane in opinion.planes}
-    return before == {(plane.image, plane.frame, plane.box) for plane in planes}
 
 
 def _markings(session: Session, study_uid: str) -> list[Marking]:

@@ -44,7 +44,7 @@ def obstacle(lesion: Lesion, opinion: Opinion) -> str | None:
         if image.patient_id not in (None, case.patient_id) or image.issuer not in ("", case.issuer):
             return (
                 "the case was moved to another patient than its images name, so results would be "
-                "filed under the wrong one; correct the study in the PACS and send it again"
+                "filed under the wrong one; void it, and send the corrected study again"
             )
     return None
 

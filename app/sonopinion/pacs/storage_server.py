@@ -15,7 +15,7 @@ from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
 from pynetdicom.transport import ThreadedAssociationServer
 
 from sonopinion.cases.service import Service
-from sonopinion.errors import SonopinionError, TooLargeError, UnavailableError
+from sonopinion.errors import SonopinionError, UnavailableError
 from sonopinion.imaging import limits
 from sonopinion.imaging.dicom.samples import TRANSFER_SYNTAXES
 from sonopinion.pacs import gate, tls
@@ -117,7 +117,7 @@ class StorageServer(ThreadedAssociationServer):
     def _store(self, event: evt.Event) -> Dataset:
         try:
             receive(self._service, event.dataset_path)
-        except (UnavailableError, TooLargeError) as error:
+        except UnavailableError as error:
             return _refusal(_OUT_OF_RESOURCES, str(error))
         except SonopinionError as error:
             return _refusal(_CANNOT_UNDERSTAND, str(error).partition(": ")[2] or str(error))

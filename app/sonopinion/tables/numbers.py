@@ -10,6 +10,8 @@ _PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _FRACTION = re.compile(r"[+-]?\d*([.,])\d+(e[+-]?\d+)?%?", re.IGNORECASE)
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'’\s])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
+# Full-width forms, as East Asian keyboards type them, and the typographic minus.
+_TO_ASCII = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {ord("−"): ord("-")}
 
 
 def decimal_mark_of(texts: Iterable[str]) -> str | None:
@@ -28,7 +30,8 @@ def parse_number(text: str, *, shown_mark: str | None = None, usual_mark: str = 
     Whether `1,234` is a thousand or a little over one is settled by the mark that the rest of its
     column shows. Failing that, it must use the mark that is usual in such a file.
     """
-    digits = text.replace("−", "-").removesuffix("%").strip()
+    written = text.translate(_TO_ASCII)
+    digits = written.removesuffix("%").strip()
     doubtful = _EITHER_WAY.fullmatch(digits)
     if doubtful and shown_mark is None and doubtful[1] != usual_mark:
         raise InvalidInputError(
@@ -39,4 +42,4 @@ def parse_number(text: str, *, shown_mark: str | None = None, usual_mark: str = 
         digits = digits.replace(grouped[1], "")
     if not _PLAIN.fullmatch(digits) or not math.isfinite(value := float(digits.replace(",", "."))):
         raise InvalidInputError(f"{text[:60]!r} is not a number")
-    return value / 100 if text.endswith("%") else value
+    return value / 100 if written.endswith("%") else value

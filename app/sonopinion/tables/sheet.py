@@ -14,6 +14,8 @@ from sonopinion.tables.numbers import decimal_mark_of, parse_number
 MAX_ROWS = 1_100_000  # a little over what a worksheet can hold
 _HEADER_WITHIN_ROWS = 50
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\x1a"
+_UNIT = re.compile(r"\(\D*\)|\[\D*\]|px|pixels?|mm(/px)?|cm|%|-", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 Required = Sequence[str | tuple[str, ...]]
 """Column names. A tuple asks for any one of its names."""
@@ -74,9 +76,14 @@ class Sheet:
         return InvalidInputError(f"{self.name}, row {row.number}: {cause}")
 
     def _shown_mark(self, name: str) -> str | None:
+        """Other columns can confirm the usual mark, but not overrule it: they may hold versions."""
         if name not in self._shown_marks:
-            texts = (self.text(row, name) for row in self.rows if not row.overflows)
-            self._shown_marks[name] = decimal_mark_of(texts)
+            rows = [row for row in self.rows if not row.overflows]
+            mark = decimal_mark_of(self.text(row, name) for row in rows)
+            everything = (text for row in rows for text in row.cells.values())
+            if mark is None and decimal_mark_of(everything) == self.usual_mark:
+                mark = self.usual_mark
+            self._shown_marks[name] = mark
         return self._shown_marks[name]
 
 
@@ -146,4 +153,12 @@ def _sheet_below(header: list[str], header_number: int, grid: Grid, name: str) -
         padded = cells + [""] * (len(header) - len(cells))
         named = {column: cell for column, cell in zip(header, padded, strict=False) if column}
         rows.append(SheetRow(number, named, overflows=len(cells) > len(header)))
-    return Sheet(name, columns, tuple(rows), grid.decimal_mark)
+    return Sheet(name, columns, _without_trimmings(rows), grid.decimal_mark)
+
+
+def _without_trimmings(rows: list[SheetRow]) -> tuple[SheetRow, ...]:
+    """Drop a row of units under the header, and a row of totals at the foot."""
+    filled = [list(filter(None, row.cells.values())) for row in (*rows[:1], *rows[-1:])]
+    has_units = bool(rows and filled[0]) and all(map(_UNIT.fullmatch, filled[0]))
+    has_totals = bool(rows and filled[-1] and _TOTAL.fullmatch(filled[-1][0]))
+    return tuple(rows[has_units : len(rows) - has_totals])

@@ -4,10 +4,10 @@ import copy
 from collections.abc import Sequence
 
 import numpy as np
-from highdicom import pr
+from highdicom import PresentationLUTTransformation, pr
 from highdicom.color import CIELabColor
 from PIL import ImageCms
-from pydicom import Dataset
+from pydicom import DataElement, Dataset, uid
 
 from sonopinion.pacs.identity import MANUFACTURER
 from sonopinion.pacs.objects.draft import Draft, View
@@ -28,26 +28,43 @@ def presentation_states(draft: Draft) -> list[Dataset]:
 
 
 def _state(draft: Draft, views: Sequence[View], number: int) -> Dataset:
-    sources = {view.source.SOPInstanceUID: copy.deepcopy(view.source) for view in views}
+    sources = {view.source.SOPInstanceUID: view.source for view in views}
     form = views[0].source.PhotometricInterpretation
     layer = pr.GraphicLayer("SONOPINION", order=1, display_color=_YELLOW)
     arguments = draft.identification("presentation-state", number) | {
-        "referenced_images": list(sources.values()),
+        "referenced_images": [_stand_in(source) for source in sources.values()],
         "device_serial_number": "1",
         "content_label": f"LESION_{draft.lesion.number}",
         "content_description": f"{MANUFACTURER}. {draft.standing}",
         "graphic_layers": [layer],
         "graphic_annotations": [_annotation(draft, view, layer) for view in views],
     }
+    state: Dataset
     if form.startswith("MONOCHROME"):
         shape = "INVERSE" if form == "MONOCHROME1" else "IDENTITY"
-        lookup = pr.PresentationLUTTransformation(presentation_lut_shape=shape)
-        return pr.GrayscaleSoftcopyPresentationState(
+        lookup = PresentationLUTTransformation(presentation_lut_shape=shape)
+        state = pr.GrayscaleSoftcopyPresentationState(
             presentation_lut_transformation=lookup, **arguments
         )
-    for source in sources.values():
-        source.SamplesPerPixel = 3  # highdicom refuses palette images, which the standard allows
-    return pr.ColorSoftcopyPresentationState(icc_profile=_srgb(), **arguments)
+    else:
+        state = pr.ColorSoftcopyPresentationState(icc_profile=_srgb(), **arguments)
+
+    def name_the_true_class(reference: Dataset, element: DataElement) -> None:
+        if element.keyword == "ReferencedSOPClassUID":
+            element.value = sources[reference.ReferencedSOPInstanceUID].SOPClassUID
+
+    state.walk(name_the_true_class)
+    return state
+
+
+def _stand_in(source: Dataset) -> Dataset:
+    """highdicom refuses palette images and ultrasound loops, though the standard allows both."""
+    stand_in = copy.deepcopy(source)
+    stand_in.SOPClassUID = uid.UltrasoundImageStorage
+    stand_in.pop("NumberOfFrames", None)
+    if not source.PhotometricInterpretation.startswith("MONOCHROME"):
+        stand_in.SamplesPerPixel = 3
+    return stand_in
 
 
 def _annotation(draft: Draft, view: View, layer: pr.GraphicLayer) -> Dataset:
@@ -58,7 +75,7 @@ def _annotation(draft: Draft, view: View, layer: pr.GraphicLayer) -> Dataset:
     caption_area = (box.x, top, right, min(top + _CAPTION_HEIGHT, source.Rows))
     caption = draft.name if draft.readings else f"{draft.name} UNVERIFIED"
     annotation = pr.GraphicAnnotation(
-        [source],
+        [_stand_in(source)],
         layer,
         graphic_objects=[
             pr.GraphicObject("POLYLINE", np.array(view.corners, float), "PIXEL", **tracking)
@@ -75,4 +92,6 @@ def _annotation(draft: Draft, view: View, layer: pr.GraphicLayer) -> Dataset:
 
 
 def _srgb() -> bytes:
-    return ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    """sRGB, declared as an input device's profile, which is the class that DICOM asks for."""
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    return profile.replace(b"mntr", b"scnr", 1)

@@ -127,8 +127,9 @@ def change_receiving(
 
 
 def _listener(request: Request) -> Listener:
-    listener: Listener = request.app.state.dicom_listener
-    return listener
+    """Outside the app's lifespan, one that is not running."""
+    state = request.app.state
+    return getattr(state, "dicom_listener", None) or Listener(state.service)
 
 
 def _shown(connection: tables.Connection) -> Connection:

@@ -4,10 +4,11 @@ import cv2
 import numpy as np
 import pytest
 
+from sonopinion.engine.declining import plain_fault
 from sonopinion.engine.opinion import Declined, Scored
 from sonopinion.imaging.box import Box
 from sonopinion.imaging.decode import open_image
-from sonopinion.imaging.frame import Frame
+from sonopinion.imaging.frame import Frame, Plane
 from sonopinion.imaging.sample import simulated_sample
 from tests import not_ultrasound
 
@@ -76,6 +77,19 @@ def test_ordinary_colour_is_scored(engine, colour):
 def test_real_power_doppler_is_declined(engine, shared):
     image = open_image(shared / "dicom/US1_J2KR.dcm", "doppler.dcm")
     assert "Doppler" in engine.assess([image.plane(Box(200, 150, 250, 150))]).reason
+
+
+def test_real_yellow_calipers_are_not_taken_for_doppler(shared):
+    reasons = []
+    for path in sorted((shared / "data/BUSI").glob("[bm]*/*).png")):
+        frame = open_image(path, path.name).frame()
+        if frame.colour is not None:
+            mask = cv2.imread(path.with_stem(f"{path.stem}_mask"), cv2.IMREAD_GRAYSCALE)
+            box = Box(*cv2.boundingRect(mask))
+            red, green, blue = frame.colour[box.slices].astype(int).transpose(2, 0, 1)
+            if ((red > 200) & (green > 200) & (blue < 100)).sum() > 50:
+                reasons.append(plain_fault(Plane(frame, box)))
+    assert reasons == [None] * 4
 
 
 def test_pictures_that_are_not_ultrasound_are_declined(engine):

@@ -41,9 +41,9 @@ def subject(request, head):
         branch.map_shape = shape
     classifier = Classifier(branches, design)
     classifier.logit([torch.randn(8, *shape) for shape in shapes])  # gives batch norm statistics
-    maps = [torch.randn(1, *shape) + 0.3 for shape in shapes]
+    maps = [torch.randn(1, *shape) for shape in shapes]
     for each in maps:
-        each[0, :2] = 1
+        each[0, :2] = 0.1
         each[0, 1, 0, 0] = 5
     with torch.no_grad():
         classifier.dense[-1].bias += request.param - classifier.eval().logit(maps)

@@ -13,7 +13,6 @@ SMALLEST_LONG_SIDE_PX = 20
 MODALITIES = {None, "US", "OT", "SC"}
 # Colour counts where it is further than this, in 8-bit chroma, from the image's own tint.
 COLOUR_DISTANCE = 24
-COLOURED_SHARE = 0.002
 
 NOT_ULTRASOUND = (
     "doesn't look like B-mode ultrasound. Check that it is the right file and that the box is on "
@@ -58,16 +57,26 @@ def _is_blank(grey: Pixels) -> bool:
 
 
 def _has_colour_map(plane: Plane, colour: Pixels) -> bool:
-    """A tint gives each grey level one colour, and calipers are thin. A colour map is neither."""
-    box = plane.box
-    inside = cv2.cvtColor(colour[box.slices], cv2.COLOR_RGB2YCrCb)
-    departure = inside[..., 1:] - _tint(colour)[inside[..., 0]]
-    coloured = (np.hypot(departure[..., 0], departure[..., 1]) > COLOUR_DISTANCE).astype(np.uint8)
-    thicker_than_lines = max(round(max(colour.shape[:2]) / 200), 4) + 1
-    patches = cv2.morphologyEx(
-        coloured, cv2.MORPH_OPEN, np.ones((thicker_than_lines,) * 2, np.uint8)
+    """A tint gives each grey level one colour, and calipers are thin. A colour map is neither.
+
+    Even a small spot of Doppler's red or blue counts. Other hues are the calipers' usual ones,
+    so they count only in the broad patches of elastography.
+    """
+    inside = colour[plane.box.slices]
+    luma_chroma = cv2.cvtColor(inside, cv2.COLOR_RGB2YCrCb)
+    departure = luma_chroma[..., 1:] - _tint(colour)[luma_chroma[..., 0]]
+    coloured = np.hypot(departure[..., 0], departure[..., 1]) > COLOUR_DISTANCE
+    degrees = cv2.cvtColor(inside, cv2.COLOR_RGB2HSV)[..., 0].astype(np.int16) * 2
+    flow = coloured & ((degrees < 40) | (degrees > 195))
+    longer = max(colour.shape[:2])
+    return _holds_square(flow, max(longer // 250, 4)) or _holds_square(
+        coloured, max(longer // 40, 12)
     )
-    return bool(patches.mean() > COLOURED_SHARE)
+
+
+def _holds_square(pixels: np.ndarray, side: int) -> bool:
+    square = np.ones((side, side), np.uint8)
+    return bool(cv2.erode(pixels.astype(np.uint8), square, borderValue=0).any())
 
 
 def _tint(colour: Pixels) -> Floats:

@@ -40,6 +40,7 @@ def upgrade() -> None:
         sa.Column("void_reason", sa.Text),
         sa.Column("search_text", sa.Text, nullable=False),
         sa.Column("state", sa.Text, nullable=False),
+        sa.Column("scored", sa.Boolean, nullable=False),
         sa.Column("awaiting_pathology", sa.Boolean, nullable=False),
         sa.Column("disagree", sa.Boolean, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_cases"),
@@ -208,6 +209,7 @@ def upgrade() -> None:
         "exposures",
         sa.Column("lesion_id", sa.Text, nullable=False),
         sa.Column("reader_id", sa.Text, nullable=False),
+        sa.Column("case_id", sa.Text, nullable=False),
         sa.Column("channel", sa.Text, nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.ForeignKeyConstraint(
@@ -215,6 +217,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("lesion_id", "reader_id", name="pk_exposures"),
     )
+    op.create_index("ix_exposures_reader_id_case_id", "exposures", ["reader_id", "case_id"])
     op.create_table(
         "opinions",
         sa.Column("id", sa.Text, nullable=False),

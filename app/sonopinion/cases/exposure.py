@@ -24,13 +24,14 @@ def note_exposure(
     """Commit this before the lesions' opinions leave. `reader` is None if anyone may see them."""
     if reader is not None and not is_reader(reader):
         return
+    session.flush()  # new lesions get their ids
+    seeing = {"reader_id": reader.id if reader else EVERYONE, "channel": channel}
     rows = [
-        {"lesion_id": lesion.id, "reader_id": reader.id if reader else EVERYONE, "channel": channel}
+        {"lesion_id": lesion.id, "case_id": lesion.case_id, **seeing}
         for lesion in lesions
         if lesion.first_scored_at is not None
     ]
     if rows:
-        session.flush()
         insert_new(session, Exposure, rows)
 
 
@@ -47,6 +48,12 @@ def case_is_withheld(reader: Caller) -> ColumnElement[bool]:
     return exists().where(
         Lesion.case_id == Case.id, Lesion.withdrawn_at.is_(None), _unseen_by(reader)
     )
+
+
+def case_is_revealed(reader: Caller) -> ColumnElement[bool]:
+    """The opposite of `case_is_withheld`, after a cheap test that rules out most other cases."""
+    opened = exists().where(Exposure.reader_id == reader.id, Exposure.case_id == Case.id)
+    return (~Case.scored | opened) & ~case_is_withheld(reader)
 
 
 def aided_lesions(session: Session, case: Case, reader: Caller) -> set[str]:
@@ -85,14 +92,20 @@ def look_at(
         return Sight(by, set(), set())
     if not blind:
         note_exposure(session, lesions, reader=by, channel=channel)
+        if all(lesion.first_scored_at for lesion in lesions):
+            return Sight(by, set(), set())
     withheld = withheld_lesions(session, lesions, by) if blind else set()
     aided = aided_lesions(session, lesions[0].case, by)
     return Sight(by, withheld, {lesion.id for lesion in lesions} - aided)
 
 
+def shown_to(reader_id: object, lesion_id: object) -> ColumnElement[bool]:
+    """For a query. Each id may be a value, a column or a parameter."""
+    return exists().where(Exposure.lesion_id == lesion_id, Exposure.reader_id == reader_id)
+
+
 def _unseen_by(reader: Caller) -> ColumnElement[bool]:
-    shown = exists().where(Exposure.lesion_id == Lesion.id, Exposure.reader_id == reader.id)
-    return Lesion.first_scored_at.is_not(None) & ~shown
+    return Lesion.first_scored_at.is_not(None) & ~shown_to(reader.id, Lesion.id)
 
 
 def _scored_during_another_role(lesion: Lesion, reader: Caller) -> bool:

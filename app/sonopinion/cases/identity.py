@@ -1,6 +1,5 @@
 """Whose images these are. A patient is an ID together with its issuer."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sonopinion.cases.tables import Case, Image
@@ -33,14 +32,13 @@ def describe(holder: Case | Image) -> str:
     return f"patient {holder.patient_id}" + (f" of {holder.issuer}" if holder.issuer else "")
 
 
-def admit_patient(case: Case, image: Image, *, earlier: Sequence[Image]) -> None:
-    """Refuse another patient's image. A case that names nobody takes its patient from the image."""
+def check_patient(case: Case, image: Image) -> None:
+    """Refuse another patient's image."""
     if same_patient(case, image):
-        case.patient_id = case.patient_id or image.patient_id
-        case.issuer = case.issuer or image.issuer
         return
     # Once a case has been moved, late images of its study still carry the mistaken ID.
-    if not any(other.patient_id and same_patient(other, image) for other in earlier):
+    mistaken = (other for other in case.images if not same_patient(case, other))
+    if not any(same_patient(other, image) for other in mistaken):
         raise InvalidInputError(
             f"{image.name}: it belongs to {describe(image)}, but the case is for {describe(case)}"
         )

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from sonopinion.accounts.roles import Caller
 from sonopinion.cases import image_files, states
 from sonopinion.cases.access_log import log_access
-from sonopinion.cases.identity import Identity, admit_patient
+from sonopinion.cases.identity import Identity, check_patient, same_patient
 from sonopinion.cases.lesions import (
     MAX_LESIONS,
     MAX_PLANES,
@@ -148,13 +148,15 @@ def _attach(case: Case, arrivals: Sequence[Arrival]) -> None:
     """Add the images, and fill in what the case doesn't know from what they state."""
     if len(case.images) + len(arrivals) > MAX_FILES:
         raise TooLargeError(f"a case takes at most {MAX_FILES:,} images")
-    earlier = list(case.images)
     for arrival in arrivals:
-        admit_patient(case, arrival.image, earlier=earlier)
-        arrival.image.position = len(case.images)
-        case.images.append(arrival.image)
+        image = arrival.image
+        check_patient(case, image)
+        image.position = len(case.images)
+        case.images.append(image)
         if study := arrival.file.study:
-            if arrival.image.patient_id in (None, case.patient_id):
+            if same_patient(case, image):
+                case.patient_id = case.patient_id or image.patient_id
+                case.issuer = case.issuer or image.issuer
                 case.patient_name = case.patient_name or storable(study.patient_name)
             case.accession = case.accession or storable(study.accession)
             case.study_uid = case.study_uid or storable(study.study_uid)
@@ -165,6 +167,8 @@ def _attach(case: Case, arrivals: Sequence[Arrival]) -> None:
 def _extend(
     service: Service, session: Session, case: Case, arrivals: Sequence[Arrival], by: Caller
 ) -> Case:
+    for arrival in arrivals:  # even one that would be passed over as a repeat
+        check_patient(case, arrival.image)
     known = {image.instance_uid or image.sha256 for image in case.images}
     fresh = {arrival.image.instance_uid or arrival.image.sha256: arrival for arrival in arrivals}
     added = [arrival for identifier, arrival in fresh.items() if identifier not in known]

@@ -7,10 +7,10 @@ import cv2
 from sqlalchemy import bindparam, select
 
 from sonopinion.accounts.roles import Caller
-from sonopinion.cases.exposure import is_reader, note_exposure, withheld_lesions
+from sonopinion.cases.exposure import is_reader, note_exposure, shown_to
 from sonopinion.cases.lookup import get_lesion, is_listed
 from sonopinion.cases.service import Service
-from sonopinion.cases.tables import Case, Channel, Image, Opinion, Plane, SaliencyMap
+from sonopinion.cases.tables import Case, Channel, Image, Opinion, Plane, SaliencyMap, saliency_of
 from sonopinion.engine.opinion import SaliencyMethod
 from sonopinion.engine.overlay import overlay_png
 from sonopinion.errors import NotFoundError
@@ -18,11 +18,18 @@ from sonopinion.imaging.decode import ImageFile, open_image
 from sonopinion.imaging.frame import Frame
 
 _MAP = (
-    select(SaliencyMap, Image.width, Image.height, Opinion.lesion_id, Case.origin)
-    .join(Plane, Plane.id == SaliencyMap.plane_id)
+    select(
+        SaliencyMap.__table__,
+        Image.width,
+        Image.height,
+        Case.origin,
+        Opinion.lesion_id,
+        shown_to(bindparam("reader"), Opinion.lesion_id).label("shown"),
+    )
+    .join_from(SaliencyMap, Plane)
+    .join(Opinion, Opinion.id == Plane.opinion_id)
     .join(Image, Image.id == Plane.image_id)
     .join(Case, Case.id == Image.case_id)
-    .join(Opinion, Opinion.id == Plane.opinion_id)
     .where(SaliencyMap.plane_id == bindparam("plane"), SaliencyMap.method == bindparam("method"))
 )
 
@@ -50,14 +57,11 @@ def frame_png(service: Service, image: Image, frame: int) -> bytes:
 def overlay(
     service: Service, *, by: Caller, plane_id: str, method: SaliencyMethod, channel: Channel
 ) -> bytes:
-    with service.database.read() as session:
-        found = session.execute(_MAP, {"plane": plane_id, "method": method}).first()
-        if found is None or not is_listed(found.origin, by):
-            raise NotFoundError("there is no such overlay")
-        saliency_map, width, height, lesion_id, _ = found
-        lesions = [get_lesion(session, lesion_id)] if is_reader(by) else []
-        unseen = withheld_lesions(session, lesions, by)
-    if unseen:  # a colleague may have passed on the address
+    found = service.database.first(_MAP, plane=plane_id, method=method, reader=by.id)
+    if found is None or not is_listed(found.origin, by):
+        raise NotFoundError("there is no such overlay")
+    if is_reader(by) and not found.shown:  # a colleague may have passed on the address
         with service.database.write() as session:
-            note_exposure(session, lesions, reader=by, channel=channel)
-    return overlay_png(saliency_map.saliency(), width, height)
+            lesion = get_lesion(session, found.lesion_id)
+            note_exposure(session, [lesion], reader=by, channel=channel)
+    return overlay_png(saliency_of(found), found.width, found.height)

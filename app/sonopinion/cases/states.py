@@ -27,6 +27,7 @@ def refresh(case: Case) -> None:
     case.search_text = searchable(" ".join(filter(None, known_by)))[:_LONGEST_SEARCH_TEXT]
 
     lesions = case.active_lesions
+    case.scored = any(lesion.first_scored_at for lesion in lesions)
     if not lesions:
         case.state = "needs-boxes"
     else:

@@ -4,7 +4,7 @@ from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from sqlalchemy import JSON, BigInteger, ForeignKey, Index, Text, UniqueConstraint, text
+from sqlalchemy import JSON, BigInteger, ForeignKey, Index, Row, Text, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from sonopinion.accounts.tables import UserId
@@ -59,6 +59,7 @@ class Case(Base):
     # What the worklist filters by, kept up to date by `states.refresh`.
     search_text: Mapped[str] = mapped_column(default="")
     state: Mapped[State] = mapped_column(Text, default="needs-boxes")
+    scored: Mapped[bool] = mapped_column(default=False)
     awaiting_pathology: Mapped[bool] = mapped_column(default=False)
     disagree: Mapped[bool] = mapped_column(default=False)
 
@@ -218,9 +219,13 @@ class SaliencyMap(Base):
     maps_total: Mapped[int]
 
     def saliency(self) -> Saliency:
-        heat = np.frombuffer(self.heat, np.uint8).reshape(self.rows, -1)
-        region = Box.parse(self.region)
-        return Saliency(self.method, self.explains, region, heat, self.maps_kept, self.maps_total)
+        return saliency_of(self)
+
+
+def saliency_of(row: SaliencyMap | Row[Any]) -> Saliency:
+    heat = np.frombuffer(row.heat, np.uint8).reshape(row.rows, -1)
+    region = Box.parse(row.region)
+    return Saliency(row.method, row.explains, region, heat, row.maps_kept, row.maps_total)
 
 
 class Reading(Base):
@@ -261,12 +266,15 @@ class Exposure(Base):
     """When a reader could first have seen an opinion on a lesion."""
 
     __tablename__ = "exposures"
+    __table_args__ = (Index(None, "reader_id", "case_id"),)
 
     lesion_id: Mapped[str] = mapped_column(
         ForeignKey("lesions.id", ondelete="CASCADE"), primary_key=True
     )
     reader_id: Mapped[str] = mapped_column(primary_key=True)
     """A user's id, or EVERYONE once the opinion has gone to the PACS."""
+    case_id: Mapped[str]
+    """The lesion's, repeated for the worklist's speed."""
     channel: Mapped[Channel] = mapped_column(Text)
     created_at: Mapped[Created]
 

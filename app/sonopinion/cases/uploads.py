@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import wait
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,7 +12,8 @@ from sonopinion.cases.service import Service
 from sonopinion.cases.tables import Image
 from sonopinion.database import new_id
 from sonopinion.errors import InvalidInputError, TooLargeError, UnavailableError
-from sonopinion.imaging.archive import open_images, study_order
+from sonopinion.imaging.archive import is_zip, open_images, study_order
+from sonopinion.imaging.decode import open_image
 from sonopinion.imaging.image_file import ImageFile, NotAnImageError, Source
 from sonopinion.imaging.limits import MAX_FILES
 
@@ -50,6 +51,10 @@ class Arrival:
         )
 
 
+def scratch_folder(stack: ExitStack) -> Path:
+    return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sonopinion-")))
+
+
 def storable(text: str | None) -> str | None:
     """A file's own text, cut to what either database can hold and index."""
     return text.replace("\0", "")[:_LONGEST_TEXT] or None if text else None
@@ -58,10 +63,10 @@ def storable(text: str | None) -> str | None:
 @contextmanager
 def opened(uploads: Sequence[Upload], *, keep_frames: int = 0) -> Iterator[list[Arrival]]:
     """Every image in the uploads, shown to be readable. The first few keep their decoded frame."""
-    with tempfile.TemporaryDirectory(prefix="sonopinion-") as scratch:
+    with ExitStack() as stack:
         arrivals: list[Arrival] = []
         for upload in uploads:
-            for file in _images_in(upload, Path(scratch)):
+            for file in _images_in(upload, stack):
                 if len(arrivals) == MAX_FILES:
                     raise TooLargeError(f"there are more than the limit of {MAX_FILES:,} images")
                 file.frame()
@@ -104,11 +109,13 @@ def undoing(service: Service, arrivals: Sequence[Arrival]) -> Iterator[None]:
         raise
 
 
-def _images_in(upload: Upload, scratch: Path) -> list[ImageFile]:
+def _images_in(upload: Upload, stack: ExitStack) -> list[ImageFile]:
     if upload.from_folder and _is_empty(upload.source):
         return []
+    if is_zip(upload.source):
+        return open_images(upload.source, upload.name, scratch_folder(stack))
     try:
-        return open_images(upload.source, upload.name, scratch)
+        return [open_image(upload.source, upload.name)]
     except NotAnImageError:
         if upload.from_folder:
             return []

@@ -57,7 +57,9 @@ def remove_webhook(session: Session, *, by: Caller, webhook_id: str) -> None:
 
 
 def on_event(session: Session, event: Event) -> None:
-    for webhook_id, events in session.connection().execute(_SUBSCRIPTIONS).all():
+    if _JOB not in session.info:  # a new case brings several events
+        session.info[_JOB] = session.connection().execute(_SUBSCRIPTIONS).all()
+    for webhook_id, events in session.info[_JOB]:
         if event.kind in events:
             data = {"case_id": event.case_id, "lesion_id": event.lesion_id}
             body = {"type": event.kind, "timestamp": now().isoformat(), "data": data}

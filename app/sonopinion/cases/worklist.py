@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, false, func, select
 from sqlalchemy.orm import Session
 
 from sonopinion.accounts.roles import Caller
-from sonopinion.cases.exposure import case_is_withheld, is_reader
+from sonopinion.cases.exposure import case_is_revealed, case_is_withheld, is_reader
 from sonopinion.cases.paging import next_cursor, page_of
 from sonopinion.cases.states import searchable
 from sonopinion.cases.tables import Birads, Case, Image, Lesion, Origin, Reading
@@ -87,4 +87,4 @@ def _in_state(state: StateFilter | None, by: Caller) -> ColumnElement[bool]:
         return listed & (Case.state == state)
     # Either flag, with a colleague's category, would tell what the opinion says.
     flagged = listed & (Case.disagree if state == "disagree" else Case.awaiting_pathology)
-    return flagged & ~case_is_withheld(by) if is_reader(by) else flagged
+    return flagged & case_is_revealed(by) if is_reader(by) else flagged

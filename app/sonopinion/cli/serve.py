@@ -1,5 +1,6 @@
 """`sonopinion serve`."""
 
+import gc
 import socket
 import ssl
 import sys
@@ -28,12 +29,13 @@ def serve(
     from sonopinion import logs
     from sonopinion.accounts.links import first_administrator_link
     from sonopinion.settings import Settings
-    from sonopinion.web.app import create_app
 
     settings = Settings.load(host=host, port=port)
     logs.configure(settings)
     _check_certificate(settings.tls_certificate, settings.tls_key)
     with _bind(settings.host, settings.port) as listener:
+        from sonopinion.web.app import create_app
+
         settings = settings.model_copy(update={"port": listener.getsockname()[1]})
         web_app = create_app(settings)
         with web_app.state.service.database.write() as session:
@@ -54,6 +56,7 @@ def serve(
         print(f"Sonopinion is at {settings.base_url}", flush=True)
         if link:
             print(f"Create the administrator with this one-time link:\n{link}", flush=True)
+        gc.freeze()  # or each full collection would walk all that the libraries have loaded
         server = uvicorn.Server(config)
         server.run([listener])
     if not server.started:

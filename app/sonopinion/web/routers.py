@@ -1,12 +1,12 @@
-"""Every router of the app."""
+"""Every router of the app. They are tried in order, so the busiest come first."""
 
 from sonopinion.web import health, operations, outcomes, pacs, pages, reference
 from sonopinion.web.api import administration, cases, custody, images, lesions, session, users
 
 ROUTERS = [
     cases.router,
-    lesions.router,
     images.router,
+    lesions.router,
     custody.router,
     outcomes.router,
     pacs.router,

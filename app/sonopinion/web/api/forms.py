@@ -1,7 +1,6 @@
 """Multipart uploads. They are read here, not by FastAPI, so a full queue can refuse them first."""
 
 import shutil
-import tempfile
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
@@ -12,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import Field, Json, ValidationError
 from starlette.datastructures import UploadFile
 
-from sonopinion.cases.uploads import Upload
+from sonopinion.cases.uploads import Upload, scratch_folder
 from sonopinion.errors import InvalidInputError
 from sonopinion.imaging.limits import MAX_FILES
 from sonopinion.web.api.fields import Body
@@ -20,7 +19,7 @@ from sonopinion.web.api.requests import Identified, NewLesion
 
 Fields = TypeVar("Fields", bound=Body)
 
-_IN_MEMORY_BYTES = 32 * 2**20
+_IN_MEMORY_BYTES = 8 * 2**20
 
 
 class ImagesForm(Body):
@@ -74,9 +73,8 @@ async def read_form(
 def as_uploads(files: Sequence[UploadFile], form: ImagesForm) -> Iterator[list[Upload]]:
     """Small requests stay in memory. Large ones go to named files, which decoders read in part."""
     with ExitStack() as stack:
-        scratch = None
-        if sum(file.size or 0 for file in files) > _IN_MEMORY_BYTES:
-            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sonopinion-")))
+        large = sum(file.size or 0 for file in files) > _IN_MEMORY_BYTES
+        scratch = scratch_folder(stack) if large else None
         uploads = []
         for number, file in enumerate(files):
             source = _copied(file, scratch / str(number)) if scratch else file.file.read()

@@ -1,4 +1,5 @@
 import io
+import re
 import subprocess
 from datetime import timedelta
 
@@ -99,5 +100,5 @@ def assert_valid(dataset, folder):
 
 def report_text(report, folder):
     status, output = run("dsrdump", "+Pl", "+Pc", "+U8", *files_of([report], folder))
-    assert status == 0 and not any(line.startswith("E:") for line in output.splitlines()), output
+    assert status == 0 and not re.search(r"^E:|violates", output, re.MULTILINE), output
     return output

@@ -223,3 +223,13 @@ def test_a_box_that_cannot_be_placed_is_explained_and_the_rest_are_scored(arrive
     assert all(
         cause in error for cause in ("not name one frame", "outside its image", "no frame 8")
     )
+
+
+def test_a_lesion_takes_its_side_from_its_images_and_is_never_on_both(arrive, settle, admin):
+    left, right = study()
+    right.Laterality = "R"
+    drawn = [boxed(left, BOX), boxed(right, BOX), boxed(right, OTHER_BOX, "Lesion 2")]
+    arrive(left, right, presentation_state(left, drawn))
+    case = settle()
+    assert [lesion["side"] for lesion in case["lesions"]] == ["right"]
+    assert "drawn on both breasts" in traffic(admin, case["id"])["boxes"]["error"]

@@ -9,10 +9,10 @@ from sqlalchemy.orm import Session
 
 from sonopinion.cases import jobs
 from sonopinion.cases.job_attempts import Attempt
-from sonopinion.cases.lesions import LesionRequest, add_lesion, revise_lesion
+from sonopinion.cases.lesions import LesionDetails, LesionRequest, add_lesion, revise_lesion
 from sonopinion.cases.lookup import get_case, still_open
 from sonopinion.cases.service import Service
-from sonopinion.cases.tables import Case, Lesion
+from sonopinion.cases.tables import Case, Image, Lesion, Side
 from sonopinion.database import now, take_turn
 from sonopinion.errors import ConflictError, InvalidInputError, TooLargeError, UnavailableError
 from sonopinion.imaging.dicom.facts import text
@@ -109,10 +109,20 @@ def _score(service: Service, case_id: str, drawn: DrawnLesion) -> None:
         if lesion and (lesion.withdrawn_at or boxes in map(boxes_of, lesion.opinions)):
             return
     if lesion is None:
-        request = LesionRequest(planes, tracking_uid=drawn.tracking_uid)
+        details = LesionDetails(side=_side_of([case.images[plane.image] for plane in planes]))
+        request = LesionRequest(planes, details, drawn.tracking_uid)
         add_lesion(service, by=PACS, case_id=case_id, request=request)
     else:
         revise_lesion(service, by=PACS, lesion_id=lesion.id, planes=planes)
+
+
+def _side_of(images: list[Image]) -> Side | None:
+    stated = {image.side for image in images}
+    if stated >= {"left", "right"}:
+        raise InvalidInputError("it is drawn on both breasts; give each lesion its own label")
+    if "left" in stated:
+        return "left"
+    return "right" if "right" in stated else None
 
 
 def _lesion_tracked_as(case: Case, wanted: str) -> Lesion | None:

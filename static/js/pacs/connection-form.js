@@ -33,8 +33,11 @@ function protocolFields(protocol, old) {
   }
   return [
     input("ae_title", "AE title", { required: true, maxlength: 16 }),
-    input("host", "Host", { required: true }),
-    input("port", "Port (none if it only sends)", { type: "number", min: 1, max: 65535 }),
+    el(
+      "div.row",
+      el("div.grow", input("host", "Host", { required: true })),
+      input("port", "Port (none if it only sends)", { type: "number", min: 1, max: 65535 }),
+    ),
     check("may_send", "It may send studies here"),
     query,
     check("tls", "Use TLS in both directions"),

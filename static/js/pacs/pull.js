@@ -6,7 +6,7 @@ import { action, dialog } from "../lib/feedback.js";
 import { day } from "../lib/format.js";
 
 const POLL_MS = 400;
-const UID = /^\d+(\.\d+){2,}$/;
+const UID = /^[012](\.\d+){2,}$/;
 
 /** Follow a pull for as long as its dialog is open. The job goes on without it. */
 async function follow(started, status) {

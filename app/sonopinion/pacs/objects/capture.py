@@ -85,7 +85,7 @@ def _plane_block(view: View) -> Image.Image:
         saliency = plane.maps[0].saliency()
         pictures.append(blend(frame.grey, saliency))
         method = "EGrad-CAM" if saliency.method == "egrad-cam" else "Ablation-CAM"
-        notes.append(f"Right: evidence for {saliency.explains} ({method}); brighter is stronger")
+        notes.append(f"Colour is evidence for {saliency.explains} ({method}), brighter if stronger")
     pane_width = (_WIDTH - 3 * _MARGIN) // 2
     scale = min(pane_width / frame.width, _PANE_HEIGHT / frame.height)
     shown = (math.ceil(frame.width * scale), math.ceil(frame.height * scale))

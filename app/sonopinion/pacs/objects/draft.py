@@ -110,4 +110,5 @@ def instance_uid(result: Result, kind: ObjectKind, number: int = 1) -> str:
 
 
 def dicom_time(moment: datetime) -> str:
-    return f"{moment.astimezone():%Y%m%d%H%M%S%z}"
+    """In local time, as the objects' other times are."""
+    return f"{moment.astimezone():%Y%m%d%H%M%S}"

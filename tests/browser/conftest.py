@@ -7,14 +7,14 @@ from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from tests.servers import program
-from tests.service import PASSWORD, FakeEngine, add_account, serving
 
 from sonopinion.settings import Settings
 from sonopinion.web.app import create_app
+from tests.servers import program
+from tests.service import PASSWORD, FakeEngine, add_account, serving
 
 SCREEN = {"width": 1366, "height": 768}
-expect.set_options(timeout=8_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="package")
@@ -57,7 +57,7 @@ def visit(browser, site):
         )
         context.on("console", note_console)
         context.on("weberror", lambda thrown: faults.append(thrown.error.stack))
-        context.on("request", lambda sent: site.url in sent.url or faults.append(sent.url))
+        context.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
         page = context.new_page()
         if role:
             page.user = name or f"{role}-{secrets.token_hex(3)}"

@@ -1,14 +1,18 @@
 """Getting in, and what administrators do."""
 
+import os
 import re
+import shutil
 
 from playwright.sync_api import expect
-from tests.browser.checks import assert_accessible, assert_fits
-from tests.browser.workstation import Workstation, study
-from tests.service import PASSWORD
 
+from sonopinion.accounts.links import first_administrator_link
 from sonopinion.engine.bundle import Bundle
 from sonopinion.resources import SHIPPED_BUNDLE
+from tests.browser.checks import assert_accessible, assert_fits
+from tests.browser.workstation import Workstation, study
+from tests.servers import eventually
+from tests.service import PASSWORD, FakeEngine, add_account, post_case
 
 LOGIN = re.compile(r"/login")
 
@@ -40,6 +44,43 @@ def correct(desk, choice, **fields):
     desk.button(choice).click()
     for name, value in fields.items():
         desk.page.locator(f"dialog [name={name}]").fill(value)
+
+
+def test_the_first_link_leads_a_newcomer_to_an_opinion_on_the_sample(visit, live_server, service):
+    with service.database.write() as session:
+        link = first_administrator_link(session, live_server.url)
+    page = visit(None)
+    page.goto(link)
+    page.get_by_label("Name").fill("first")
+    set_password(page, PASSWORD)
+    press(page, "Try the simulated sample")
+
+    desk = Workstation(page).loaded()
+    expect(desk.opinion).to_contain_text("83%")
+    expect(page.locator("#badges")).to_contain_text("Simulated")
+    expect(desk.prompt).to_contain_text("Only a radiologist")
+
+
+def test_another_bundle_is_activated_and_unread_lesions_rescored(
+    visit, live_server, service, admin, monkeypatch
+):
+    post_case(admin)
+    refitted = FakeEngine("refitted")
+    refitted.manifest = service.bundles.engine().manifest = Bundle.open(SHIPPED_BUNDLE).manifest
+    shutil.copytree(
+        SHIPPED_BUNDLE, service.settings.bundles_dir / "local", copy_function=os.symlink
+    )
+    monkeypatch.setattr(service.bundles, "_load", lambda bundle_id: refitted)
+    add_account(service, "keeper", "admin", PASSWORD)
+    page = visit(None)
+    page.goto(f"{live_server.url}/admin/bundle")
+    log_in(page, "keeper", PASSWORD)
+
+    press(page, "Activate")
+    page.get_by_role("dialog").get_by_role("button", name="Activate").click()
+    expect(page.get_by_role("row", name="folder local")).to_contain_text("Active")
+    press(page, "Rescore those not yet read")
+    assert eventually(lambda: refitted.assessed)
 
 
 def test_a_new_user_sets_a_password_once_changes_it_and_can_be_disabled(visit):
@@ -74,8 +115,12 @@ def test_a_new_user_sets_a_password_once_changes_it_and_can_be_disabled(visit):
     log_in(page, "dr.newcomer", "another long password")
     expect(page.get_by_role("heading", level=1)).to_have_text("New case")
 
-    admin.get_by_role("row", name="dr.newcomer").get_by_role("button", name="Disable").click()
-    expect(admin.get_by_role("row", name="dr.newcomer")).to_contain_text("Disabled")
+    row = admin.get_by_role("row", name="dr.newcomer")
+    row.get_by_role("combobox").select_option("integration")
+    press(admin, "Change role")
+    expect(row).to_contain_text("Tokens only")
+    row.get_by_role("button", name="Disable").click()
+    expect(row).to_contain_text("Disabled")
     page.goto("/")
     expect(page).to_have_url(LOGIN)
 

@@ -1,6 +1,7 @@
 """What users type or name stays text on every page that shows it."""
 
 from playwright.sync_api import expect
+
 from tests.browser.workstation import Workstation, picture
 
 MARKUP = "<i class=x>'\"&amp;</i>"

@@ -3,6 +3,7 @@
 import subprocess
 
 from playwright.sync_api import expect
+
 from tests.browser.checks import assert_accessible, assert_fits
 from tests.browser.workstation import Workstation, picture, study
 from tests.servers import program

@@ -4,6 +4,7 @@ import io
 import zipfile
 
 from playwright.sync_api import expect
+
 from tests.browser.checks import assert_accessible
 from tests.browser.workstation import HEIGHT, WIDTH, Workstation, chosen_file, picture, study
 from tests.imaging.dicoms import speckle
@@ -44,7 +45,7 @@ def test_a_zip_is_one_case(visit):
     expect(desk.page.locator(".surface")).to_have_count(2)
 
 
-def test_a_screenshot_can_be_pasted_and_another_added_without_losing_a_box(visit):
+def test_a_screenshot_can_be_pasted_and_the_case_completed_without_losing_a_box(visit):
     page = visit()
     page.goto("/cases/new")
     page.evaluate(PASTE, list(picture()["buffer"]))
@@ -55,6 +56,11 @@ def test_a_screenshot_can_be_pasted_and_another_added_without_losing_a_box(visit
     desk.button("Add").click()
     expect(page.locator(".surface")).to_have_count(2)
     expect(page.locator(".pane-status").first).to_contain_text("120 × 90")
+
+    desk.button("Name the patient").click()
+    page.get_by_label("Patient ID").fill("PASTED-1")
+    desk.button("Save").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("PASTED-1")
 
 
 def test_a_bad_file_is_named_and_the_rest_can_be_sent_without_choosing_them_again(visit):

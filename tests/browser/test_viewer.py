@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from tests.browser.checks import assert_accessible
-from tests.browser.workstation import HEIGHT, WIDTH, Workstation, picture, study
 
 from sonopinion.engine.opinion import Proposal
 from sonopinion.imaging.box import Box
+from tests.browser.checks import assert_accessible
+from tests.browser.workstation import HEIGHT, WIDTH, Workstation, picture, study
 
 TARGET = Box(163, 121, 71, 47)
 

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 from pydicom.uid import generate_uid
+
 from tests.imaging.dicoms import encoded, speckle, ultrasound
 
 WIDTH, HEIGHT = 400, 300

@@ -21,7 +21,6 @@ export function showCorrections(record) {
   fill(
     byId("corrections"),
     changeable && item("Add images…", chooseImages),
-    changeable && !patient.id && item("Name the patient…", setPatient),
     changeable && patient.id && isAdmin && item("Move to another patient…", setPatient),
     isAdmin && el("a.button", { href: log }, "Access log"),
     !voided && item("Void this case…", voidCase),
@@ -29,6 +28,8 @@ export function showCorrections(record) {
     isAdmin && patient.id && item("Erase this patient…", erasePatient, "danger"),
   );
   byId("corrections").parentElement.hidden = !byId("corrections").children.length;
+  byId("name-patient").hidden = !changeable || Boolean(patient.id);
+  byId("name-patient").addEventListener("click", () => setPatient(record));
   onFiles((files, fromFolder) => changeable && addImages(record, files, fromFolder));
 }
 

@@ -31,7 +31,7 @@ export function showFindings(desk) {
       lesion?.other_readers.length ? count(lesion.other_readers.length, "other reader") : null,
     );
     const unfolded = node.querySelector("details")?.open;
-    fill(node, view === "record" ? record(desk) : STAGES[stage](desk));
+    fill(node, view === "record" ? aftermath(desk) : STAGES[stage](desk));
     if (unfolded) node.querySelector("details")?.toggleAttribute("open", true);
   });
 }
@@ -43,7 +43,10 @@ const guide = (title, ...lines) =>
     lines.filter(Boolean).map((line) => el("p.muted", line)),
   );
 
-function drawing() {
+const voided = () => guide("This case is voided", "It takes no more boxes or readings.");
+
+function drawing(desk) {
+  if (desk.case.voided) return voided();
   return guide(
     "Box the lesion",
     "Drag a tight box round it on each image that shows it, or click a proposed box to accept it.",
@@ -51,9 +54,10 @@ function drawing() {
   );
 }
 
-function blind({ sheet, case: { images } }) {
+function blind({ sheet, case: record }) {
+  if (record.voided) return voided();
   const { unaided = true, other_readers: others = [] } = sheet.lesion ?? {};
-  const unboxed = !sheet.lesion && images.length > sheet.planes.length;
+  const unboxed = !sheet.lesion && record.images.length > sheet.planes.length;
   const hint = unboxed && "If another image shows this lesion, box it there too.";
   if (sheet.opinion) return opinionPanel(sheet.opinion);
   if (!isReader) return guide("Ready for an opinion", hint);
@@ -80,6 +84,6 @@ function open(desk) {
   return [opinionPanel(sheet.opinion, sheet.entry.birads), descriptorFields(sheet, editing)];
 }
 
-const record = (desk) => [outcomeRow(desk), history(desk.sheet.lesion)];
+const aftermath = (desk) => [outcomeRow(desk), history(desk.sheet.lesion)];
 
 const STAGES = { drawing, blind, stale, open };

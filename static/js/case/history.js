@@ -1,7 +1,7 @@
 // Who said what about a lesion, and when.
 
 import { badge, el } from "../lib/dom.js";
-import { moment, percent } from "../lib/format.js";
+import { moment, percent, sentence } from "../lib/format.js";
 import { outcomeText } from "./outcome.js";
 
 function entry(when, who, what, ...notes) {
@@ -14,19 +14,18 @@ function entry(when, who, what, ...notes) {
   return { when, node };
 }
 
-function ofReading({ created_at, reader, birads, unaided, signed, override, reason, comment }) {
-  const marks = [
-    badge(unaided ? "Unaided" : "Aided"),
-    signed && badge("Signed", "info"),
-    override && badge("Override", "warn"),
+function ofReading(reading) {
+  const said = [
+    `BI-RADS ${reading.birads}`,
+    badge(reading.unaided ? "Unaided" : "Aided"),
+    reading.signed && badge("Signed", "info"),
+    reading.override && badge("Override", "warn"),
   ];
-  return entry(
-    created_at,
-    reader,
-    [`BI-RADS ${birads}`, marks],
-    reason && `Reason: ${reason}`,
-    comment,
-  );
+  const reason = reading.reason && `Reason: ${reading.reason}`;
+  const described = Object.entries(reading.descriptors)
+    .map(([name, value]) => `${sentence(name)}: ${value}`)
+    .join(" · ");
+  return entry(reading.created_at, reading.reader, said, reason, reading.comment, described);
 }
 
 function ofOpinion({ created_at, created_by, bundle, status, probability, category }, replaced) {

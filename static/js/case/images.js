@@ -45,6 +45,7 @@ export class Images {
   #turnTo(sheet) {
     this.viewer.showAll(sheet.planes);
     this.viewer.setTool(sheet.lesion && !sheet.changed ? "pan" : "box");
+    if (sheet.stage === "drawing") this.viewer.focus();
   }
 
   /** Once an opinion shows, a stray drag should move the image and not the box. */

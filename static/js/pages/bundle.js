@@ -1,6 +1,6 @@
-import { get, put } from "../lib/api.js";
+import { get, post, put } from "../lib/api.js";
 import { badge, byId, el, facts, fill, fillRows, row } from "../lib/dom.js";
-import { dialog } from "../lib/feedback.js";
+import { action, dialog } from "../lib/feedback.js";
 import { count, percent } from "../lib/format.js";
 
 async function activate({ id, name }) {
@@ -49,6 +49,23 @@ function describe({ name, training, thresholds, members }) {
   ];
 }
 
+function drawRescoring({ outdated, waiting, failed }) {
+  const start = action(async () => drawRescoring(await post("/rescoring", { scope: "unread" })));
+  const lines = [
+    `${count(outdated, "lesion")} with another bundle’s opinion`,
+    waiting > 0 && `${waiting} waiting to be rescored`,
+    failed > 0 && `${failed} failed`,
+  ];
+  byId("rescoring").hidden = outdated === 0;
+  fill(
+    byId("rescoring"),
+    el("p.grow", lines.filter(Boolean).join(" · ")),
+    waiting > 0
+      ? el("button.small", { onclick: action(load) }, "Refresh")
+      : el("button.small", { onclick: start }, "Rescore those not yet read"),
+  );
+}
+
 async function load() {
   const { items, pinned, manifest } = await get("/bundles");
   byId("pinned").hidden = !pinned;
@@ -58,6 +75,7 @@ async function load() {
     "No bundles.",
   );
   fill(byId("manifest"), describe(manifest));
+  drawRescoring(await get("/rescoring"));
 }
 
 await load();

@@ -34,7 +34,6 @@ function start(desk) {
   releaseFields(byId("workstation"));
   onKeys({ "?": () => byId("help").click(), w: () => location.assign("/") });
   desk.select(desk.sheet);
-  if (desk.sheet.stage === "drawing") viewer.focus();
 }
 
 function explain(error) {

@@ -17,13 +17,15 @@ function showLink(name, link) {
   );
 }
 
-async function change(user, changes) {
-  try {
-    await patch(`/users/${user.id}`, changes);
-    toast(`Saved ${user.name}`);
-  } finally {
-    await load();
-  }
+async function confirmRole({ id, name }, role) {
+  const effect = "Their readings of lesions that already have an opinion will count as aided.";
+  await dialog({
+    title: `Give ${name} the role ${role}?`,
+    body: role === "radiologist" && el("p", effect),
+    confirm: "Change role",
+    submit: () => patch(`/users/${id}`, { role }),
+  });
+  await load();
 }
 
 function status({ disabled, has_password, role }) {
@@ -39,12 +41,16 @@ function userRow(user) {
   const role = {
     "aria-label": `Role of ${user.name}`,
     "data-key": user.id,
-    onchange: ({ target }) => change(user, { role: target.value }),
+    onchange: ({ target }) => confirmRole(user, target.value),
   };
   const newLink = async () => showLink(user.name, (await post(`${path}/link`)).link);
   const logOut = async () => {
     await remove(`${path}/logins`);
     toast(`${user.name} is logged out everywhere`);
+  };
+  const toggle = async () => {
+    await patch(path, { disabled: !user.disabled });
+    await load();
   };
   const logsIn = !user.disabled && user.role !== "integration";
   return row(
@@ -55,9 +61,7 @@ function userRow(user) {
     el(
       "td.actions",
       logsIn && [button("Password link", newLink), button("Log out", logOut)],
-      button(user.disabled ? "Enable" : "Disable", () =>
-        change(user, { disabled: !user.disabled }),
-      ),
+      button(user.disabled ? "Enable" : "Disable", toggle),
     ),
   );
 }

@@ -55,7 +55,7 @@ class StorageServer(ThreadedAssociationServer):
         entity.require_called_aet = True
         entity.maximum_associations = MAX_ASSOCIATIONS
         entity.add_supported_context(Verification)
-        # Lossless syntaxes come first, so that no sender is asked to degrade an image.
+        # Our order decides among those offered, so no sender is asked to degrade an image.
         for sop_class in (*IMAGE_CLASSES, *MARKING_CLASSES):
             entity.add_supported_context(sop_class, list(TRANSFER_SYNTAXES))
         handlers: list[Any] = [

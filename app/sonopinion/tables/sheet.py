@@ -143,7 +143,7 @@ def _sheet_below(header: list[str], header_number: int, grid: Grid, name: str) -
         if count > 1:
             raise InvalidInputError(f"{name}: more than one column is called {column!r}")
 
-    rows = []
+    rows: list[SheetRow] = []
     for number, untrimmed in enumerate(grid.rows, start=header_number + 1):
         if number > MAX_ROWS or len(rows) * len(columns) > MAX_TABLE_BYTES // 4:
             raise TooLargeError(f"{name}: too many rows; split the table before row {number}")

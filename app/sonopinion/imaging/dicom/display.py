@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydicom import Dataset, FileMetaDataset
 from pydicom.multival import MultiValue
-from pydicom.pixels import apply_color_lut
+from pydicom.pixels.processing import apply_color_lut
+from pydicom.uid import UID
 
 from sonopinion.errors import InvalidInputError
 from sonopinion.imaging.dicom.isolation import isolated
@@ -30,7 +31,7 @@ def check_displayable(header: Dataset) -> None:
 def as_displayed(samples: NDArray[Any], header: Dataset) -> Pixels:
     form = header.PhotometricInterpretation
     if form == _PALETTE:
-        first_mapped = header.RedPaletteColorLookupTableDescriptor[1]
+        first_mapped: int = header.RedPaletteColorLookupTableDescriptor[1]
         return _palette(header).take(samples.astype(np.int32) - first_mapped, axis=0, mode="clip")
     if form in _COLOUR:
         return _scaled(samples, header)
@@ -94,7 +95,7 @@ def _channel(data: bytes, count: int, header: Dataset) -> NDArray[Any]:
     return entries[:count]
 
 
-def _expand(segments: list[bytes], count: int, depth: int, syntax: str) -> NDArray[Any]:
+def _expand(segments: list[bytes], count: int, depth: int, syntax: UID) -> NDArray[Any]:
     tables = Dataset()
     tables.file_meta = FileMetaDataset()
     tables.file_meta.TransferSyntaxUID = syntax

@@ -75,8 +75,9 @@ def _serve() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core file would hold the image
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # codecs print their complaints
-    while sys.stdin.buffer.peek(1):
-        function, arguments = pickle.load(sys.stdin.buffer)
+    requests = os.fdopen(0, "rb")
+    while requests.peek(1):
+        function, arguments = pickle.load(requests)
         reply: tuple[object, str | None]
         try:
             reply = function(*arguments), None

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from PIL import Image
 from pydicom import Dataset, uid
 from pydicom.encaps import encapsulate, get_frame
-from pydicom.pixels import as_pixel_options, get_decoder
+from pydicom.pixels.decoders.base import get_decoder
+from pydicom.pixels.utils import as_pixel_options
 
 from sonopinion.errors import InvalidInputError
 from sonopinion.imaging.dicom.isolation import isolated
@@ -15,26 +16,27 @@ from sonopinion.imaging.dicom.parsing import PixelData
 
 # Left to choose, pydicom tries GDCM first, which aborts on some damaged files.
 _PLUGINS = {
-    uid.ImplicitVRLittleEndian: "",
     uid.ExplicitVRLittleEndian: "",
+    uid.ImplicitVRLittleEndian: "",
     uid.DeflatedExplicitVRLittleEndian: "",
     uid.ExplicitVRBigEndian: "",
     uid.RLELossless: "pydicom",
-    uid.JPEGBaseline8Bit: "pillow",
-    uid.JPEGExtended12Bit: "pillow",
     uid.JPEGLossless: "gdcm",
     uid.JPEGLosslessSV1: "gdcm",
     uid.JPEGLSLossless: "pyjpegls",
-    uid.JPEGLSNearLossless: "pyjpegls",
     uid.JPEG2000Lossless: "pylibjpeg",
-    uid.JPEG2000: "pylibjpeg",
     uid.HTJ2KLossless: "pylibjpeg",
     uid.HTJ2KLosslessRPCL: "pylibjpeg",
+    uid.JPEGLSNearLossless: "pyjpegls",
+    uid.JPEG2000: "pylibjpeg",
     uid.HTJ2K: "pylibjpeg",
+    uid.JPEGBaseline8Bit: "pillow",
+    uid.JPEGExtended12Bit: "pillow",
 }
 _SAFE_PLUGINS = ("pydicom", "pillow")
 
 TRANSFER_SYNTAXES = tuple(_PLUGINS)
+"""Lossless ones first."""
 
 
 def check_decodable(header: Dataset, pixel_data: PixelData, frames: int) -> None:

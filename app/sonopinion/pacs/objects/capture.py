@@ -32,7 +32,7 @@ def secondary_capture(draft: Draft) -> Dataset:
         **draft.identification("capture"),
     )
     capture.copy_patient_and_study_information(draft.source)
-    capture.PatientOrientation = ""  # highdicom insists on one, but a page has none
+    capture.PatientOrientation = []  # highdicom insists on one, but a page has none
     capture.ConversionType = "WSD"
     # Scanners burn in names while their tags deny it, and we copy their pixels.
     capture.BurnedInAnnotation = "YES"

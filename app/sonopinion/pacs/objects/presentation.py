@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from highdicom import PresentationLUTTransformation, pr
@@ -31,7 +32,8 @@ def _state(draft: Draft, views: Sequence[View], number: int) -> Dataset:
     sources = {view.source.SOPInstanceUID: view.source for view in views}
     form = views[0].source.PhotometricInterpretation
     layer = pr.GraphicLayer("SONOPINION", order=1, display_color=_YELLOW)
-    arguments = draft.identification("presentation-state", number) | {
+    arguments: dict[str, Any] = {
+        **draft.identification("presentation-state", number),
         "referenced_images": [_stand_in(source) for source in sources.values()],
         "device_serial_number": "1",
         "content_label": f"LESION_{draft.lesion.number}",
@@ -69,7 +71,7 @@ def _stand_in(source: Dataset) -> Dataset:
 
 def _annotation(draft: Draft, view: View, layer: pr.GraphicLayer) -> Dataset:
     box, source = view.plane.box, view.source
-    tracking = {"tracking_id": draft.name, "tracking_uid": draft.tracking_uid}
+    tracking: dict[str, Any] = {"tracking_id": draft.name, "tracking_uid": draft.tracking_uid}
     top = max(box.y - _CAPTION_HEIGHT, 0)
     right = min(box.x + _CAPTION_WIDTH, source.Columns)
     caption_area = (box.x, top, right, min(top + _CAPTION_HEIGHT, source.Rows))

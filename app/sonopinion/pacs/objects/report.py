@@ -22,8 +22,9 @@ def structured_report(draft: Draft) -> Dataset:
     groups = [_group(draft, view) for view in draft.views]
     groups[0][0].ContentSequence.extend(list(_statements(draft)))
     device = sr.DeviceObserverIdentifyingAttributes(derived_uid("device"), name=MANUFACTURER)
+    observer = sr.ObserverContext(sr.CodedConcept.from_code(codes.DEVICE), device)
     content = sr.MeasurementReport(
-        sr.ObservationContext(observer_device_context=sr.ObserverContext(codes.DEVICE, device)),
+        sr.ObservationContext(observer_device_context=observer),
         codes.BREAST_ULTRASOUND,
         groups,
     )
@@ -104,7 +105,7 @@ def _assessment(reading: Reading) -> Iterator[sr.ContentItem]:
             codes.PERSON_OBSERVER_NAME, _person_name(reading), "HAS OBS CONTEXT"
         )
         item.ContentSequence = sr.ContentSequence([signer])
-        item.ObservationDateTime = dicom_time(reading.created_at)
+        item.add_new("ObservationDateTime", "DT", dicom_time(reading.created_at))
         yield item
 
 

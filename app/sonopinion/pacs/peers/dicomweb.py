@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from urllib.parse import quote
 
 import requests
@@ -106,9 +106,10 @@ class DicomwebPeer(Peer):
         try:
             yield
         except requests.HTTPError as error:
-            status = error.response.status_code
+            response = cast(requests.Response, error.response)
+            status = response.status_code
             is_passing = status >= HTTPStatus.INTERNAL_SERVER_ERROR or status in _PASSING_STATUSES
-            cause = f"answered HTTP {status} {error.response.reason}"
+            cause = f"answered HTTP {status} {response.reason}"
             raise (self.unavailable(cause) if is_passing else self.refused(cause)) from error
         except requests.TooManyRedirects as error:
             raise self.refused("redirects to another address; enter that one") from error

@@ -9,6 +9,7 @@ from pydicom import Dataset, uid
 from pynetdicom import evt
 from pynetdicom.association import Association
 
+from sonopinion.errors import SonopinionError
 from sonopinion.pacs import tls
 from sonopinion.pacs.network import SILENCE_SECONDS, answer_promptly, application_entity
 from sonopinion.pacs.peers.peer import MAX_MATCHES, Peer
@@ -37,7 +38,7 @@ class DimsePeer(Peer):
         with self._association(sorted({each.SOPClassUID for each in objects})) as association:
             accepted = {context.abstract_syntax for context in association.accepted_contexts}
             on_reached()
-            failures = []
+            failures: list[SonopinionError] = []
             for each in objects:
                 if each.SOPClassUID not in accepted:
                     failures.append(self.refused(f"does not accept {each.SOPClassUID.name}"))
@@ -144,5 +145,6 @@ def _identifier(level: str, keys: Mapping[str, str]) -> Dataset:
     identifier.QueryRetrieveLevel = level
     if not all(value.isascii() for value in keys.values()):
         identifier.SpecificCharacterSet = "ISO_IR 192"
-    identifier.update(dict(keys))
+    for keyword, value in keys.items():
+        setattr(identifier, keyword, value)
     return identifier

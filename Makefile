@@ -29,7 +29,9 @@ faults: .venv/.installed-dev
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-# Python compiles a module when it is first used, and most of these never are.
+# Python compiles and keeps each module when it is first used, and most of these never are.
+unexport PYTHONDONTWRITEBYTECODE
+
 .venv/.installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --no-compile --editable .
 	touch $@

@@ -14,5 +14,6 @@ x-gpu: &gpu
 
 services:
   app: *gpu
+  demo: *gpu
   replica: *gpu
   worker: *gpu

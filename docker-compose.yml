@@ -1,7 +1,8 @@
-# docker compose up                   the service and PostgreSQL, on http://127.0.0.1:8000
-# docker compose --profile demo up    the same, with an Orthanc PACS on http://127.0.0.1:8042
-# docker compose up cluster           a separate service of two replicas and two workers, on :8080
+# docker compose up            the service and PostgreSQL, on http://127.0.0.1:8000
+# docker compose up demo       a service on :8001, connected to an Orthanc PACS on :8042
+# docker compose up cluster    two replicas and two workers behind a balancer, on :8080
 #
+# Each of the three keeps a record of its own.
 # Further SONOPINION_* settings go in a file named .env beside this one.
 
 name: sonopinion
@@ -103,9 +104,22 @@ services:
          "StorageDirectory": "/var/lib/orthanc/db-v6", "Plugins": ["/usr/share/orthanc/plugins"],
          "RemoteAccessAllowed": true, "AuthenticationEnabled": true,
          "RegisteredUsers": {"orthanc": "$$(<orthanc)"},
-         "DicomModalities": {"sonopinion": ["SONOPINION", "app", 11112]}}
+         "DicomModalities": {"sonopinion": ["SONOPINION", "demo", 11112]}}
         END
         sync
+
+  demo:
+    <<: *sonopinion
+    profiles: [demo]
+    env_file: []
+    environment:
+      SONOPINION_PUBLIC_URL: http://127.0.0.1:8001
+      SONOPINION_DICOM_CONNECTIONS: >-
+        [{"name": "Orthanc", "protocol": "dimse", "ae_title": "ORTHANC", "host": "orthanc",
+          "port": 4242, "may_send": true, "may_query": true, "results": "signed"}]
+    ports: ["127.0.0.1:8001:8000"]
+    volumes: ["demo:/data"]
+    depends_on: [orthanc]
 
   orthanc:
     <<: *after-secrets
@@ -210,6 +224,7 @@ volumes:
   secrets:
   data:
   postgres:
+  demo:
   orthanc:
   cluster-bundles:
   cluster-postgres:

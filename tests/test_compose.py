@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from sqlalchemy import make_url
 
+from sonopinion.pacs.settings import DicomSettings
 from sonopinion.settings import Settings
 from tests.servers import ROOT, program
 
@@ -73,3 +74,17 @@ def test_the_service_reads_its_secrets(everything, name, tmp_path, monkeypatch):
         keys = [settings.s3_access_key, settings.s3_secret_key.get_secret_value()]
         assert list(identity["credentials"][0].values()) == keys
         assert make_url(settings.queue_url.get_secret_value()).password in made["redis.conf"]
+
+
+def test_the_demo_and_its_pacs_know_each_other(everything, tmp_path, monkeypatch):
+    make_secrets(everything, tmp_path)
+    orthanc = json.loads((tmp_path / "orthanc.d" / "orthanc.json").read_text())
+    for variable, value in everything["demo"]["environment"].items():
+        monkeypatch.setenv(variable, value)
+
+    ours = DicomSettings.load()
+
+    (theirs,) = ours.connections
+    assert (theirs.ae_title, theirs.port) == (orthanc["DicomAet"], orthanc["DicomPort"])
+    assert theirs.host in everything["demo"]["depends_on"]
+    assert orthanc["DicomModalities"]["sonopinion"] == [ours.ae_title, "demo", ours.port]

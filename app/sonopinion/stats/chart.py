@@ -84,9 +84,7 @@ def _draw_series(svg: Element, series: Series, index: int) -> None:
 
 
 def _line(svg: Element, x: ArrayLike, y: ArrayLike, **attributes: object) -> None:
-    points = np.column_stack(
-        [np.interp(x, [0, 1], [_LEFT, _RIGHT]), np.interp(y, [0, 1], [_BOTTOM, _TOP])]
-    )
+    points = np.column_stack([x, y]) * [_RIGHT - _LEFT, _TOP - _BOTTOM] + [_LEFT, _BOTTOM]
     # Points that fall on one half pixel are drawn once, so the size doesn't grow with the data.
     points = np.round(points * 2) / 2
     moved = np.diff(points, axis=0, prepend=-1).any(axis=1)

@@ -44,7 +44,8 @@ class Ranking:
         """For each lesion, how many of the other class it is rightly ordered with. Ties give ½."""
         benign_below = self.benign - self.benign_at.cumsum() + self.benign_at / 2
         malignant_above = self.malignant_at.cumsum() - self.malignant_at / 2
-        return np.where(self.truth, benign_below[self.level], malignant_above[self.level])
+        wins: Floats = np.where(self.truth, benign_below[self.level], malignant_above[self.level])
+        return wins
 
     def area(self) -> float:
         return float(self.wins().sum() / (2 * self.malignant * self.benign))

@@ -17,12 +17,15 @@ SIDE = 96
 def lesion_mask(drawn: Sequence[tuple[Crop, Floats]], box: Box) -> Pixels | None:
     """The members' outlines as one solid region on the box's grid, if they found any.
 
-    Each counts by how many of its cells fall in the box, since a closer crop sees finer detail.
+    Only the closest crops count: averaging in a coarser outline makes the result worse.
     """
+    cells = [
+        grid.size * crop.content.area / crop.size**2 / crop.region.area for crop, grid in drawn
+    ]
     votes = np.zeros((SIDE, SIDE), np.float32)
-    for crop, logits in drawn:
-        cells = logits.size * crop.content.area / crop.size**2 * box.area / crop.region.area
-        votes += cells * crop.project(logits, box, SIDE, SIDE)
+    for (crop, logits), fineness in zip(drawn, cells, strict=True):
+        if fineness > 0.6 * max(cells):
+            votes += crop.project(logits, box, SIDE, SIDE)
     contours = _contours((votes > 0).astype(np.uint8))
     if not contours:
         return None

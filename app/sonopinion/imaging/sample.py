@@ -29,7 +29,7 @@ def simulated_sample(seed: int = 0) -> list[Plane]:
 def _plane(rng: Generator, across: int, down: int) -> Plane:
     mass = _mass(rng, across, down)
     inside = np.asarray(cv2.GaussianBlur(mass.astype(np.float32), (0, 0), 4))
-    echo = _tissue(rng) * (1 - inside) + (-27 + 2.5 * _texture(rng, 5, 3)) * inside
+    echo = _tissue(rng) * (1 - inside) + (-31 + 2.5 * _texture(rng, 5, 3)) * inside
     shadow = cv2.GaussianBlur(np.cumsum(inside, axis=0), (0, 0), 8) * 0.05 * (1 - inside)
     decibels = echo - shadow + _speckle(rng)
     grey = (255 * (1 + decibels / _RANGE_DB).clip(0, 1) ** 1.5).astype(np.uint8)
@@ -64,7 +64,7 @@ def _tissue(rng: Generator) -> Floats:
         cv2.INTER_LINEAR,
         borderMode=cv2.BORDER_REFLECT,
     )
-    return np.asarray(layers + bent - 4, np.float32)
+    return np.asarray(layers + bent - 8, np.float32)
 
 
 def _speckle(rng: Generator) -> Floats:

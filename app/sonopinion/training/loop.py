@@ -80,7 +80,7 @@ class Loop:
         with self.hardware.autocast():
             logits, outlines = network([tensor(view.stems[batch]) for view in views])
         smoothing = self.schedule.label_smoothing
-        labels = tensor(self.examples.labels[batch]) * (1 - 2 * smoothing) + smoothing
+        labels = tensor(self.examples.labels[batch]).float() * (1 - 2 * smoothing) + smoothing
         loss = cross_entropy(logits.float(), labels, tensor(weights[batch])) * self.learns_labels
         outlined = (v for v, b in zip(views, self.network.branches, strict=True) if b.outline)
         for outline, view in zip(outlines, outlined, strict=True):

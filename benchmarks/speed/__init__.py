@@ -1,0 +1,1 @@
+"""The service against its peers. Each ratio comes from one run."""

@@ -92,7 +92,8 @@ def test_a_newer_schema_is_refused(database):
 def test_a_data_folder_may_have_any_name(tmp_path):
     folder = tmp_path / "Brüste 100%? #1"
     assembly.open_database(Settings(data_dir=folder)).close()
-    assert (folder / "sonopinion.db").is_file()
+    assert (folder / "sonopinion.db").stat().st_size > 0
+    assert (folder / "sonopinion.db").stat().st_mode & 0o077 == 0
     assert folder.stat().st_mode & 0o077 == 0
 
 

@@ -1,5 +1,6 @@
 """Puts the service together. Table modules, listeners and job handlers are listed here."""
 
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -38,6 +39,9 @@ HANDLERS = {
 def open_database(settings: Settings) -> Database:
     """The database, created and migrated as needed."""
     settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if settings.database_url is None:  # the folder may have been there, and open to all
+        with suppress(FileExistsError):
+            settings.sqlite_file.touch(0o600, exist_ok=False)
     database = Database(settings.database_address)
     database.migrate()
     return database

@@ -32,6 +32,12 @@ from sonopinion.errors import ConflictError, InvalidInputError, UnavailableError
 from sonopinion.resources import MIGRATIONS
 
 _WAIT_SECONDS = 15
+# Without these, a server that has dropped off the network would hold a request for many minutes.
+_POSTGRESQL_TIMEOUTS = {
+    "connect_timeout": "5",
+    "tcp_user_timeout": "15000",
+    "keepalives_idle": "10",
+}
 
 
 def now() -> datetime:
@@ -57,6 +63,7 @@ class UtcDateTime(TypeDecorator[datetime]):
         return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
 
 
+AnyRow = Row[*tuple[Any, ...]]
 Id = Annotated[str, mapped_column(Text, primary_key=True, default=new_id)]
 Created = Annotated[datetime, mapped_column(UtcDateTime, default=now)]
 
@@ -92,7 +99,7 @@ class Database:
             yield session
             session.commit()
 
-    def first(self, query: Executable, **parameters: object) -> Row[Any] | None:
+    def first(self, query: Executable, **parameters: object) -> AnyRow | None:
         """One row without a session's overhead, for the look-ups that every call makes."""
         with _translating_faults(), self.engine.connect() as connection:
             return connection.execute(query, parameters).first()
@@ -181,7 +188,7 @@ def _connect(address: str) -> Engine:
         "pool_use_lifo": True,
     }
     if url.get_backend_name() == "postgresql":
-        url = url.update_query_dict({"connect_timeout": "5"}).update_query_dict(url.query)
+        url = url.update_query_dict(_POSTGRESQL_TIMEOUTS).update_query_dict(url.query)
         return create_engine(url, pool_pre_ping=True, **pool)
     engine = create_engine(url, connect_args={"timeout": _WAIT_SECONDS}, **pool)
     event.listen(engine, "connect", _prepare_sqlite)

@@ -94,10 +94,14 @@ class Settings(BaseSettings):
         return self.data_dir / "bundles"
 
     @property
+    def sqlite_file(self) -> Path:
+        return self.data_dir / "sonopinion.db"
+
+    @property
     def database_address(self) -> str:
         if self.database_url:
             return self.database_url.get_secret_value()
-        return f"sqlite:///{quote(str(self.data_dir))}/sonopinion.db"
+        return f"sqlite:///{quote(str(self.sqlite_file))}"
 
     @property
     def base_url(self) -> str:

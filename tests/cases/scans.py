@@ -1,27 +1,22 @@
-"""Small DICOM files with a chosen patient, and a look into the image store."""
-
-import io
+"""Small DICOM files of one study, and a look into the image store."""
 
 import numpy as np
-from pydicom import Dataset, uid
+
+from tests.imaging.dicoms import encoded, ultrasound
 
 
 def dicom(patient="P1", *, issuer="", accession="", number=1, frames=1):
-    scan = Dataset()
-    scan.SOPClassUID = uid.UltrasoundMultiFrameImageStorage
-    scan.StudyInstanceUID = "2.25.1"
-    scan.SOPInstanceUID = f"2.25.1.{number}"
-    scan.InstanceNumber = number
-    scan.Modality = "US"
-    scan.PatientID, scan.IssuerOfPatientID, scan.PatientName = patient, issuer, "Test^Patient"
-    scan.AccessionNumber = accession
     pixels = np.random.default_rng(number).integers(0, 255, (frames, 150, 200), np.uint8)
-    scan.set_pixel_data(
-        pixels if frames > 1 else pixels[0], "MONOCHROME2", 8, generate_instance_uid=False
+    scan = ultrasound(
+        pixels if frames > 1 else pixels[0],
+        StudyInstanceUID="2.25.1",
+        SOPInstanceUID=f"2.25.1.{number}",
+        InstanceNumber=number,
+        PatientID=patient,
+        IssuerOfPatientID=issuer,
+        AccessionNumber=accession,
     )
-    file = io.BytesIO()
-    scan.save_as(file, enforce_file_format=True)
-    return file.getvalue()
+    return encoded(scan)
 
 
 def stored_files(settings):

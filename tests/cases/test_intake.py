@@ -144,10 +144,21 @@ def test_a_zip_or_folder_waits_for_boxes(radiologist):
     assert radiologist.get(f"/api/v1/cases/{zipped['id']}").json()["state"] == "unread"
 
 
-def test_a_large_upload_goes_through_files(integration, monkeypatch):
-    monkeypatch.setattr("sonopinion.web.api.forms._IN_MEMORY_BYTES", 100)
-    image = post_case(integration, [loop := dicom(frames=40)])["images"][0]
-    assert integration.get(f"/api/v1/images/{image['id']}/original").content == loop
+def test_a_large_upload_goes_through_files(integration, monkeypatch, tmp_path):
+    monkeypatch.setattr("sonopinion.web.api.forms._IN_MEMORY_BYTES", 40_000)
+    monkeypatch.setattr("tempfile.tempdir", str(scratch := tmp_path / "scratch"))
+    scratch.mkdir()
+    files = [png(1), dicom(frames=40), png(2)]
+    for image, content in zip(post_case(integration, files)["images"], files, strict=True):
+        assert integration.get(f"/api/v1/images/{image['id']}/original").content == content
+    assert upload(integration, [*files, b"not an image"]).status_code == 422
+    assert list(scratch.iterdir()) == []
+
+
+def test_lesions_may_be_sent_as_a_file(integration):
+    lesions = json.dumps([{"planes": [{"box": BOX}]}]).encode()
+    response = integration.post("/api/v1/cases", files={"images": png(), "lesions": lesions})
+    assert response.json()["lesions"][0]["planes"][0]["box"] == [40, 30, 80, 60]
 
 
 def test_the_sample_is_marked_and_cannot_become_a_patients(admin):

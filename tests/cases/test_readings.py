@@ -1,13 +1,16 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from fastapi.routing import iter_route_contexts
 
 from sonopinion.cases.exposure import note_exposure
 from sonopinion.cases.intake import Upload, create_case
 from sonopinion.cases.lesions import LesionRequest, PlaneRequest
 from sonopinion.cases.lookup import get_lesion
 from sonopinion.imaging.box import Box
-from tests.service import BOX, on_both_databases, png, post_case
+from tests.cases.scans import dicom
+from tests.service import BOX, client_for, on_both_databases, png, post_case
 
 BLIND = {"blind": True}
 
@@ -94,6 +97,29 @@ def test_drawing_a_seen_lesion_again_is_aided_but_another_lesion_is_not(radiolog
     assert radiologist.delete(lesion).status_code == 204
     assert not read(radiologist, add_lesion(radiologist, case, [42, 28, 80, 60]))["unaided"]
     assert read(radiologist, add_lesion(radiologist, case, [130, 90, 60, 50]))["unaided"]
+
+
+def test_voiding_and_uploading_again_does_not_restore_blindness(radiologist, case, lesion):
+    radiologist.post(f"{lesion}/reveal")
+    radiologist.post(f"/api/v1/cases/{case['id']}/void", json={"reason": "Wrong patient"})
+    assert not post_case(radiologist, blind=True)["lesions"][0]["unaided"]
+
+
+def test_no_route_shows_an_opinion_and_leaves_the_reading_unaided(app, integration, fake_engine):
+    fake_engine.probability = 0.8375
+    case = post_case(integration, [dicom()])
+    ids = {"case_id": case["id"], "lesion_id": case["lesions"][0]["id"], "kind": "report"}
+    showing = 0
+    for number, route in enumerate(iter_route_contexts(app.routes)):
+        if "GET" not in (route.methods or ()) or not set(route.param_convertors) <= set(ids):
+            continue
+        reader = client_for(app, f"reader {number}", "radiologist")
+        shown = reader.get(route.path_format.format(**ids))
+        is_file = not shown.headers["content-type"].startswith(("text/", "application/json"))
+        if shown.is_success and (is_file or re.search(r"0\.8375|84 ?%", shown.text)):
+            showing += 1
+            assert not read(reader, f"/api/v1/lesions/{ids['lesion_id']}")["unaided"], route.path
+    assert showing >= 5
 
 
 def test_a_declined_opinion_shows_at_once_and_costs_no_blindness(radiologist, fake_engine):

@@ -90,6 +90,7 @@ def test_large_bodies_are_refused_with_or_without_a_stated_length(admin, anonymo
         assert (reply.status_code, reply.json()["status"]) == (413, 413)
     image = png(width=1200, height=1200)
     assert anonymous.post("/api/v1/session", files={"a": image}).status_code == 413
+    assert admin.post("/api/v1/users", files={"a": image}).status_code == 413
     assert upload(admin, [image]).status_code == 201
     service.settings = service.settings.model_copy(update={"max_upload_mb": 1})
     assert "limit of 1 MB" in upload(admin, [image]).json()["detail"]

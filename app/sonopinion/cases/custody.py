@@ -48,9 +48,13 @@ def move_case(
     another_patient = moving and (case.patient_id, case.issuer) != (to.patient_id, to.issuer)
     case.patient_id, case.issuer = to.patient_id, to.issuer
     case.patient_name = to.patient_name or (None if another_patient else case.patient_name)
-    case.accession = to.accession or case.accession
+    detail = f"from {before} to {describe(case)}"
+    if to.accession and to.accession != case.accession:
+        detail += f", accession from {case.accession or 'none'} to {to.accession}"
+        case.accession = to.accession
+    if reason:
+        detail += f": {reason}"
     states.refresh(case)
-    detail = f"from {before} to {describe(case)}" + (f": {reason}" if reason else "")
     log_access(session, by=by, action="moved", case_id=case.id, detail=detail)
     service.announce(session, "case.moved", case)
     return case

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, exists, select
 from sqlalchemy.orm import Session
 
 from sonopinion.accounts.roles import Caller
-from sonopinion.cases.tables import EVERYONE, Case, Channel, Exposure, Lesion
+from sonopinion.cases.tables import EVERYONE, Case, Channel, Exposure, Image, Lesion
 from sonopinion.database import insert_new
 
 # Boxes that overlap this much on one image are taken to mark the same lesion.
@@ -58,17 +58,18 @@ def case_is_revealed(reader: Caller) -> ColumnElement[bool]:
 
 def aided_lesions(session: Session, case: Case, reader: Caller) -> set[str]:
     """The ids of the lesions that this reader can no longer read unaided."""
+    known = [*case.lesions, *_voided_lesions_on_the_same_images(session, case)]
     exposed = set(
         session.scalars(
             select(Exposure.lesion_id).where(
-                Exposure.lesion_id.in_([lesion.id for lesion in case.lesions]),
+                Exposure.lesion_id.in_([lesion.id for lesion in known]),
                 Exposure.reader_id.in_([reader.id, EVERYONE]),
             )
         )
     )
     seen = [
         lesion
-        for lesion in case.lesions
+        for lesion in known
         if lesion.id in exposed or _scored_during_another_role(lesion, reader)
     ]
     return {lesion.id for lesion in case.lesions if any(_same(lesion, other) for other in seen)}
@@ -106,6 +107,15 @@ def shown_to(reader_id: object, lesion_id: object) -> ColumnElement[bool]:
 
 def _unseen_by(reader: Caller) -> ColumnElement[bool]:
     return Lesion.first_scored_at.is_not(None) & ~shown_to(reader.id, Lesion.id)
+
+
+def _voided_lesions_on_the_same_images(session: Session, case: Case) -> Sequence[Lesion]:
+    """A mistaken case is often voided and then uploaded again."""
+    if case.simulated:
+        return []
+    holders = select(Image.case_id).where(Image.sha256.in_({each.sha256 for each in case.images}))
+    query = select(Lesion).join(Case).where(Case.id.in_(holders), Case.voided_at.is_not(None))
+    return session.scalars(query).all()
 
 
 def _scored_during_another_role(lesion: Lesion, reader: Caller) -> bool:

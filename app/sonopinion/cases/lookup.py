@@ -55,12 +55,17 @@ def hold_case(session: Session, case_id: str) -> Case:
     return still_open(get_case(session, case_id))
 
 
-def hold_lesion(session: Session, lesion_id: str) -> Lesion:
-    """As `hold_case`, for the lesion's case."""
+def steady_lesion(session: Session, lesion_id: str) -> Lesion:
+    """A lesion whose case nobody else changes during this transaction."""
     case_id = session.scalar(select(Lesion.case_id).where(Lesion.id == lesion_id))
-    if case_id is not None:
-        hold_case(session, case_id)
-    lesion = get_lesion(session, lesion_id)
+    take_turn(session, _found(case_id, "lesion"))
+    return get_lesion(session, lesion_id)
+
+
+def hold_lesion(session: Session, lesion_id: str) -> Lesion:
+    """As `hold_case`, for a lesion."""
+    lesion = steady_lesion(session, lesion_id)
+    still_open(lesion.case)
     if lesion.withdrawn_at is not None:
         raise ConflictError("this lesion was withdrawn")
     return lesion

@@ -51,5 +51,5 @@ def once(by: Caller, key: str | None, request: str, uploads: Sequence[Upload] = 
     fingerprint = hashlib.sha256(request.encode())
     for upload in uploads:
         with open_source(upload.source) as file:
-            fingerprint.update(hashlib.file_digest(file, "sha256").digest())  # type: ignore[arg-type]
+            fingerprint.update(hashlib.file_digest(file, "sha256").digest())  # type: ignore[call-overload]
     return Once(by, key, fingerprint.hexdigest())

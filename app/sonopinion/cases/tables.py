@@ -4,11 +4,11 @@ from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from sqlalchemy import JSON, BigInteger, ForeignKey, Index, Row, Text, UniqueConstraint, text
+from sqlalchemy import JSON, BigInteger, ForeignKey, Index, Text, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from sonopinion.accounts.tables import UserId
-from sonopinion.database import Base, Created, Id
+from sonopinion.database import AnyRow, Base, Created, Id
 from sonopinion.engine.opinion import Call, Category, Label, Saliency, SaliencyMethod
 from sonopinion.imaging.box import Box
 
@@ -222,7 +222,7 @@ class SaliencyMap(Base):
         return saliency_of(self)
 
 
-def saliency_of(row: SaliencyMap | Row[Any]) -> Saliency:
+def saliency_of(row: SaliencyMap | AnyRow) -> Saliency:
     heat = np.frombuffer(row.heat, np.uint8).reshape(row.rows, -1)
     region = Box.parse(row.region)
     return Saliency(row.method, row.explains, region, heat, row.maps_kept, row.maps_total)

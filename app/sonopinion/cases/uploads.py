@@ -51,10 +51,6 @@ class Arrival:
         )
 
 
-def scratch_folder(stack: ExitStack) -> Path:
-    return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sonopinion-")))
-
-
 def storable(text: str | None) -> str | None:
     """A file's own text, cut to what either database can hold and index."""
     return text.replace("\0", "")[:_LONGEST_TEXT] or None if text else None
@@ -113,7 +109,8 @@ def _images_in(upload: Upload, stack: ExitStack) -> list[ImageFile]:
     if upload.from_folder and _is_empty(upload.source):
         return []
     if is_zip(upload.source):
-        return open_images(upload.source, upload.name, scratch_folder(stack))
+        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="sonopinion-"))
+        return open_images(upload.source, upload.name, Path(scratch))
     try:
         return [open_image(upload.source, upload.name)]
     except NotAnImageError:

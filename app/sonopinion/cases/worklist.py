@@ -52,7 +52,7 @@ def list_cases(
         select(func.count()).where(active).scalar_subquery(),
         my_readings.order_by(Reading.created_at.desc()).limit(1).scalar_subquery(),
     ).where(Case.id.in_([case.id for case in cases]))
-    found = {case_id: rest for case_id, *rest in session.execute(details)}
+    found = {row[0]: row[1:] for row in session.execute(details)}
     entries = [Entry(case, *found[case.id]) for case in cases[:limit] if case.id in found]
     return entries, next_cursor(cases, limit)
 

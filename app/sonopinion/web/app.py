@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from fastapi import FastAPI
@@ -14,6 +15,7 @@ from sonopinion.web import problems
 from sonopinion.web.gate import Gate
 from sonopinion.web.headers import SecurityHeaders
 from sonopinion.web.observe import ObserveMiddleware
+from sonopinion.web.openapi import describe
 from sonopinion.web.routers import ROUTERS
 from sonopinion.web.scoring_queue import ScoringQueue
 
@@ -35,6 +37,7 @@ def create_app(settings: Settings | None = None, engine: "Engine | None" = None)
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
+    app.openapi = partial(describe, app)  # type: ignore[method-assign]
     app.state.service = service
     app.state.single_sign_on = settings.oidc_label if settings.oidc_issuer else None
     app.state.scoring_queue = ScoringQueue(

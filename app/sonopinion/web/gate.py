@@ -1,4 +1,4 @@
-"""Stops a request before its body is read, unless its caller is known and its size allowed.
+"""Stops an unknown caller before the body is read, and limits that body's size.
 
 Everything is closed unless listed here, so a new route can't be left open by mistake.
 """
@@ -6,7 +6,7 @@ Everything is closed unless listed here, so a new route can't be left open by mi
 import hmac
 from urllib.parse import urlencode
 
-from fastapi import Request
+from fastapi import Request, params
 from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -26,7 +26,7 @@ from sonopinion.web import cookies
 from sonopinion.web.problems import problem_response, wants_page
 
 MAX_BODY_MB = 1
-"""For everything but a known caller's multipart upload."""
+"""For everything but an upload."""
 
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 _PROBES = ("/healthz", "/readyz")
@@ -54,15 +54,14 @@ class Gate:
         request.state.caller = None
         try:
             await self._admit(request)
-            receive = self._limited(request, receive)
-        except (SonopinionError, HTTPException) as error:
+        except SonopinionError as error:
             browsing = wants_page(request) and "authorization" not in request.headers
             if browsing and isinstance(error, UnauthenticatedError):
                 await _to_login(request)(scope, receive, send)
             else:
                 await problem_response(request, error)(scope, receive, send)
         else:
-            await self._app(scope, receive, send)
+            await self._app(scope, self._limited(request, receive), send)
 
     async def _admit(self, request: Request) -> None:
         path = request.scope["path"]
@@ -97,26 +96,32 @@ class Gate:
         return caller_with_login(database, settings, request.cookies[cookies.LOGIN], active=active)
 
     def _limited(self, request: Request, receive: Receive) -> Receive:
-        multipart = request.headers.get("content-type", "").lower().startswith("multipart/")
-        megabytes = MAX_BODY_MB
-        if multipart and request.state.caller:
-            megabytes = self._service.settings.max_upload_mb
         received = 0
 
         def check(size: int) -> None:
+            megabytes = self._service.settings.max_upload_mb if _is_upload(request) else MAX_BODY_MB
             if size > megabytes * 2**20:
                 # FastAPI would report any other kind of error as a body that it can't parse.
                 raise HTTPException(413, f"the request is larger than the limit of {megabytes} MB")
 
         async def receive_counting() -> Message:
             nonlocal received
+            if not received:
+                check(int(request.headers.get("content-length", 0)))
             message = await receive()
             received += len(message.get("body", b""))
             check(received)
             return message
 
-        check(int(request.headers.get("content-length", 0)))
         return receive_counting
+
+
+def _is_upload(request: Request) -> bool:
+    """Asked once the route is known. One that takes JSON would hold the whole body in memory."""
+    body = getattr(request.scope.get("route"), "body_field", None)
+    takes_json = body is not None and not isinstance(body.field_info, params.Form)
+    multipart = request.headers.get("content-type", "").lower().startswith("multipart/")
+    return multipart and not takes_json
 
 
 def _bearer_token(request: Request) -> str | None:

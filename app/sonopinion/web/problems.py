@@ -36,6 +36,7 @@ _HEADERS = {
     429: {"Retry-After": str(WINDOW.seconds)},
     503: {"Retry-After": "2"},
 }
+_FOR_PROGRAMS = ("/api/", "/metrics", "/openapi.json", "/healthz", "/readyz")
 _FAULTS_NAMED = 5
 
 
@@ -75,9 +76,6 @@ def wants_page(request: Request) -> bool:
     return request.method in ("GET", "HEAD") and not path.startswith(_FOR_PROGRAMS)
 
 
-_FOR_PROGRAMS = ("/api/", "/metrics", "/openapi.json", "/healthz", "/readyz")
-
-
 async def _handle(request: Request, error: Exception) -> Response:
     return problem_response(request, error)
 
@@ -100,6 +98,9 @@ def _describe(fault: Mapping[str, Any]) -> str:
     if fault["type"] == "json_invalid" and fault["loc"][0] == "body":
         return "the body is not valid JSON"
     place = [str(part) for part in fault["loc"]]
-    if len(place) > 1 and place[0] in ("body", "query", "path", "header"):
+    message: str = fault["msg"].removeprefix("Value error, ")
+    if place == ["body"] and fault["type"] != "value_error":
+        return "the body must be a JSON object, sent with Content-Type: application/json"
+    if place and place[0] in ("body", "query", "path", "header"):
         del place[0]
-    return f"{'.'.join(place)}: {fault['msg'].removeprefix('Value error, ')}"
+    return f"{'.'.join(place)}: {message}" if place else message

@@ -1,5 +1,7 @@
 """Creating, finding and reading cases."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -9,12 +11,15 @@ from sonopinion.cases.access_log import log_access
 from sonopinion.cases.lookup import check_listed, get_case, get_whole_case
 from sonopinion.cases.receipts import once
 from sonopinion.cases.sample import draft_sample
+from sonopinion.cases.service import Service
 from sonopinion.cases.tables import Origin
+from sonopinion.cases.uploads import Upload
+from sonopinion.database import take_turn
 from sonopinion.errors import InvalidInputError
 from sonopinion.web.api import replies
 from sonopinion.web.api.fields import PREFIX, Cursor, IdempotencyKey, Limit, Moment, Page
-from sonopinion.web.api.forms import CaseForm, ImagesForm, as_uploads, documented, read_form
-from sonopinion.web.api.showing import ViewerDep, case_row
+from sonopinion.web.api.forms import CaseForm, ImagesForm, documented, read_form
+from sonopinion.web.api.showing import Viewer, ViewerDep, case_row
 from sonopinion.web.dependencies import AnyCaller, Scoring, ServiceDep
 
 router = APIRouter(prefix=f"{PREFIX}/cases", tags=["Cases"])
@@ -30,34 +35,9 @@ async def create_case(
     key: IdempotencyKey = None,
 ) -> replies.Case:
     """Store images and give an opinion on each lesion. Without boxes, the case waits for them."""
-
-    def create() -> replies.Case:
-        with as_uploads(files, form) as uploads:
-            repeat = once(viewer.caller, key, f"case {form.model_dump_json()}", uploads)
-            if key is not None:  # spares the engine a repeat
-                with service.database.write() as session:
-                    if case_id := repeat.already_made(session):
-                        return viewer.case(session, get_whole_case(session, case_id))
-            drafting = intake.draft_case(
-                service,
-                by=viewer.caller,
-                uploads=uploads,
-                lesions=[lesion.request() for lesion in form.lesions],
-                boxes=form.box,
-                identity=form.identity(),
-            )
-            with drafting as draft, service.database.write() as session:
-                if case_id := repeat.already_made(session):
-                    return viewer.case(session, get_whole_case(session, case_id))
-                case = intake.save_case(service, session, draft)
-                repeat.made(session, case.id, case_id=case.id)
-                return viewer.case(session, case)
-
     scoring.check_room()
-    async with read_form(request, CaseForm) as (files, form):
-        if form.box and form.lesions:
-            raise InvalidInputError("give either `box` or `lesions`, not both")
-        case = await scoring.run(create)
+    async with read_form(request, CaseForm) as (uploads, form):
+        case = await scoring.run(partial(_create, service, viewer, key, uploads, form))
     response.headers["Location"] = f"{router.prefix}/{case.id}"
     return case
 
@@ -112,6 +92,7 @@ def list_cases(
 def read_case(case_id: str, service: ServiceDep, viewer: ViewerDep) -> replies.Case:
     """One case. A radiologist has then seen its opinions, unless the request is blind."""
     with service.database.write() as session:
+        take_turn(session, case_id)  # or an opinion made just now could be shown unnoted
         reply = viewer.case(session, get_whole_case(session, case_id))
         log_access(session, by=viewer.caller, action="viewed", case_id=case_id)
     return reply
@@ -126,11 +107,36 @@ async def add_images(
     def add() -> replies.Case:
         with service.database.read() as session:
             check_listed(get_case(session, case_id), viewer.caller)
-        with as_uploads(files, form) as uploads:
-            intake.add_images(service, by=viewer.caller, case_id=case_id, uploads=uploads)
+        intake.add_images(service, by=viewer.caller, case_id=case_id, uploads=uploads)
         with service.database.write() as session:
             return viewer.case(session, get_whole_case(session, case_id))
 
     scoring.check_room()
-    async with read_form(request, ImagesForm) as (files, form):
+    async with read_form(request, ImagesForm) as (uploads, _):
         return await scoring.run(add)
+
+
+def _create(
+    service: Service, viewer: Viewer, key: str | None, uploads: Sequence[Upload], form: CaseForm
+) -> replies.Case:
+    if form.box and form.lesions:
+        raise InvalidInputError("give either `box` or `lesions`, not both")
+    repeat = once(viewer.caller, key, f"case {form.model_dump_json()}", uploads)
+    if key is not None:  # spares the engine a repeat
+        with service.database.write() as session:
+            if case_id := repeat.already_made(session):
+                return viewer.case(session, get_whole_case(session, case_id))
+    drafting = intake.draft_case(
+        service,
+        by=viewer.caller,
+        uploads=uploads,
+        lesions=[lesion.request() for lesion in form.lesions],
+        boxes=form.box,
+        identity=form.identity(),
+    )
+    with drafting as draft, service.database.write() as session:
+        if case_id := repeat.already_made(session):
+            return viewer.case(session, get_whole_case(session, case_id))
+        case = intake.save_case(service, session, draft)
+        repeat.made(session, case.id, case_id=case.id)
+        return viewer.case(session, case)

@@ -1,25 +1,34 @@
 """Multipart uploads. They are read here, not by FastAPI, so a full queue can refuse them first."""
 
 import shutil
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from collections import defaultdict
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from fastapi import Request
 from fastapi.exceptions import RequestValidationError
 from pydantic import Field, Json, ValidationError
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
 
-from sonopinion.cases.uploads import Upload, scratch_folder
+from sonopinion.cases.uploads import Upload
 from sonopinion.errors import InvalidInputError
+from sonopinion.imaging.image_file import Source
 from sonopinion.imaging.limits import MAX_FILES
 from sonopinion.web.api.fields import Body
 from sonopinion.web.api.requests import Identified, NewLesion
 
-Fields = TypeVar("Fields", bound=Body)
+Fields = TypeVar("Fields", bound="ImagesForm")
 
 _IN_MEMORY_BYTES = 8 * 2**20
+_MAX_FIELDS = 50
+_HOW_TO_SEND = (
+    "send each image as a file in the multipart field `images`; with curl: -F images=@FILE"
+)
 
 
 class ImagesForm(Body):
@@ -34,7 +43,7 @@ class CaseForm(Identified, ImagesForm):
     """In place of `box`: a JSON list of lesions."""
 
 
-def documented(fields: type[Body]) -> dict[str, Any]:
+def documented(fields: type[ImagesForm]) -> dict[str, Any]:
     """The OpenAPI description of a form with `images` and these fields."""
     schema = fields.model_json_schema(ref_template="#/components/schemas/{model}")
     images = {
@@ -50,44 +59,79 @@ def documented(fields: type[Body]) -> dict[str, Any]:
 @asynccontextmanager
 async def read_form(
     request: Request, fields: type[Fields]
-) -> AsyncIterator[tuple[list[UploadFile], Fields]]:
-    async with request.form(max_files=MAX_FILES) as form:
-        files = [file for file in form.getlist("images") if isinstance(file, UploadFile)]
-        if not files or len(files) < len(form.getlist("images")):
-            raise InvalidInputError(
-                "send each image as a file in the multipart field `images`; "
-                "with curl: -F images=@FILE"
-            )
-        given: dict[str, object] = {}
-        for name in form.keys() - {"images"}:
-            values = [await _text(value) for value in form.getlist(name)]
-            given[name] = values[0] if len(values) == 1 and name != "box" else values
+) -> AsyncIterator[tuple[list[Upload], Fields]]:
+    reader = _FormReader(request)
+    try:
+        await reader.read()
+        if not reader.uploads or "images" in reader.fields:
+            raise InvalidInputError(_HOW_TO_SEND)
+        given = {
+            name: values[0] if len(values) == 1 and name != "box" else values
+            for name, values in reader.fields.items()
+        }
         try:
-            parsed = fields.model_validate(given)
+            form = fields.model_validate(given)
         except ValidationError as error:
             raise RequestValidationError(error.errors()) from None
-        yield files, parsed
+        yield [Upload(*upload, form.skip_non_images) for upload in reader.uploads], form
+    finally:
+        await reader.close()
 
 
-@contextmanager
-def as_uploads(files: Sequence[UploadFile], form: ImagesForm) -> Iterator[list[Upload]]:
-    """Small requests stay in memory. Large ones go to named files, which decoders read in part."""
-    with ExitStack() as stack:
-        large = sum(file.size or 0 for file in files) > _IN_MEMORY_BYTES
-        scratch = scratch_folder(stack) if large else None
-        uploads = []
-        for number, file in enumerate(files):
-            source = _copied(file, scratch / str(number)) if scratch else file.file.read()
-            uploads.append(Upload(file.filename or f"image {number}", source, form.skip_non_images))
-        yield uploads
+class _FormReader:
+    """Keeps a small upload in memory, and moves the files of a large one to disk as they end.
 
+    Left to itself, the parser would hold up to a megabyte and a descriptor for each of a folder's
+    files, and none would have the name that a decoder needs to read a cine loop in part.
+    """
 
-def _copied(file: UploadFile, path: Path) -> Path:
-    with file.file, path.open("wb") as copy:
-        shutil.copyfileobj(file.file, copy, 2**20)
-    return path
+    def __init__(self, request: Request) -> None:
+        self.uploads: list[tuple[str, Source]] = []
+        self.fields: dict[str, list[str | bytes]] = defaultdict(list)
+        self._request = request
+        self._parser = MultiPartParser(
+            request.headers, self._chunks(), max_files=MAX_FILES + 1, max_fields=_MAX_FIELDS
+        )
+        self._in_memory = 0
+        self._scratch: TemporaryDirectory[str] | None = None
 
+    async def read(self) -> None:
+        if not self._request.headers.get("content-type", "").lower().startswith("multipart/"):
+            raise InvalidInputError(_HOW_TO_SEND)
+        try:
+            await self._parser.parse()
+        except MultiPartException as error:
+            raise InvalidInputError(f"the form can't be read: {error.message}") from None
 
-async def _text(value: str | UploadFile) -> str | bytes:
-    """`-F lesions=@lesions.json` sends a field as a file."""
-    return value if isinstance(value, str) else await value.read(2**20)
+    async def close(self) -> None:
+        if self._scratch is not None:
+            await run_in_threadpool(self._scratch.cleanup)
+
+    async def _chunks(self) -> AsyncGenerator[bytes, None]:
+        async for chunk in self._request.stream():
+            yield chunk
+            while self._parser.items:
+                await self._take(*self._parser.items.pop(0))
+
+    async def _take(self, name: str, part: str | UploadFile) -> None:
+        if isinstance(part, str):
+            self.fields[name].append(part)
+            return
+        with part.file:
+            size = part.size or 0
+            fits = self._in_memory + size <= _IN_MEMORY_BYTES
+            self._in_memory += size if fits else 0
+            if name == "images":
+                source = await part.read() if fits else await run_in_threadpool(self._keep, part)
+                self.uploads.append((part.filename or f"image {len(self.uploads)}", source))
+            elif fits:  # `-F lesions=@lesions.json` sends a field as a file
+                self.fields[name].append(await part.read())
+            else:
+                raise InvalidInputError(f"{name} is too large for a field; {_HOW_TO_SEND}")
+
+    def _keep(self, part: UploadFile) -> Path:
+        self._scratch = self._scratch or TemporaryDirectory(prefix="sonopinion-")
+        path = Path(self._scratch.name, str(len(self.uploads)))
+        with path.open("wb") as copy:
+            shutil.copyfileobj(part.file, copy, 2**20)
+        return path

@@ -7,7 +7,7 @@ from sonopinion.accounts.roles import Caller
 from sonopinion.cases import lesions
 from sonopinion.cases.access_log import log_access
 from sonopinion.cases.exposure import withheld_lesions
-from sonopinion.cases.lookup import check_listed, get_lesion
+from sonopinion.cases.lookup import check_listed, get_lesion, steady_lesion
 from sonopinion.cases.outcomes import record_outcome
 from sonopinion.cases.readings import add_reading
 from sonopinion.cases.receipts import once
@@ -145,7 +145,7 @@ def _listed(session: Session, lesion_id: str, caller: Caller) -> Lesion:
 
 
 def _show(session: Session, viewer: Viewer, lesion_id: str, action: str) -> replies.Lesion:
-    lesion = get_lesion(session, lesion_id)
+    lesion = steady_lesion(session, lesion_id)
     log_access(
         session, by=viewer.caller, action=action, case_id=lesion.case_id, detail=lesion.label
     )

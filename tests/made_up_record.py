@@ -29,7 +29,7 @@ class MadeUpRecord:
         )
         blank = dict.fromkeys(["patient_id", "accession", "scanner", "voided_at"])
         usual = blank | {"issuer": "", "origin": "upload", "created_by": "ris"}
-        self._row(Case, id=case, created_at=made, **usual | of_case)
+        self._row(Case, id=case, created_at=made, scored=scored, **usual | of_case)
         self._row(
             Lesion, id=lesion, case_id=case, number=1, first_scored_at=made if scored else None
         )
@@ -54,7 +54,7 @@ class MadeUpRecord:
             if aided:
                 second = {"birads": aided, "unaided": False, "signed": True}
                 self._row(Reading, **reading, **second, created_at=made + timedelta(minutes=1))
-                self._row(Exposure, **by, channel="page")
+                self._row(Exposure, **by, case_id=case, channel="page")
         if result:
             outcome = {"result": result, "basis": basis, "recorded_by": "ris"}
             self._row(Outcome, lesion_id=lesion, **outcome, created_at=made + timedelta(days=7))

@@ -90,7 +90,7 @@ def test_outcomes_are_previewed_imported_and_audited(visit, site):
     admin.get_by_label("to", exact=True).fill("2025-12-31")
     press(admin, "Show")
     expect(admin.get_by_role("heading", name="The readers")).to_be_visible()
-    expect(admin.locator("svg.chart")).to_have_count(5)
+    expect(admin.locator("svg.chart")).to_have_count(6)
     assert_accessible(admin)
     assert_fits(admin)
 

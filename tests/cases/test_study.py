@@ -8,7 +8,7 @@ import pytest
 from PIL import Image as Picture
 from sqlalchemy import select
 
-from sonopinion.cases.study import reading
+from sonopinion.cases.study import importing, reading
 from sonopinion.cases.tables import Case, Image, Lesion, Plane
 from sonopinion.database import now
 from sonopinion.engine.bundle import image_digest
@@ -212,8 +212,9 @@ def test_a_bad_archive_is_refused_and_nothing_is_stored(admin, settings, files, 
 
 @on_both_databases
 def test_an_interrupted_import_resumes_and_erasure_leaves_nothing(
-    admin, radiologist, jobs, fake_engine, settings
+    admin, radiologist, jobs, fake_engine, settings, monkeypatch
 ):
+    monkeypatch.setattr(importing, "_LESIONS_A_JOB", 1)
     assess = fake_engine.assess
 
     def failing_once(planes):

@@ -5,7 +5,6 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-from sonopinion.cases import bundles
 from sonopinion.cli.main import app as cli
 from sonopinion.engine.bundle import (
     TRAINING_IMAGES,
@@ -15,7 +14,6 @@ from sonopinion.engine.bundle import (
     write_bundle,
 )
 from sonopinion.errors import ConflictError, InvalidInputError
-from sonopinion.resources import SHIPPED_BUNDLE
 from tests.made_up_record import MadeUpRecord
 from tests.service import png, post_case
 
@@ -24,9 +22,9 @@ from tests.service import png, post_case
 def present(tmp_path, settings, monkeypatch):
     """The shipped bundle's settings, as if it had been trained on one of the test pictures."""
     learned = digest_file([image_digest(np.asarray(Image.open(io.BytesIO(png(1)))))])
-    fields = dict(Bundle.open(SHIPPED_BUNDLE).manifest) | {"name": "base"}
+    fields = dict(Bundle.open().manifest) | {"name": "base"}
     bundle = write_bundle(tmp_path / "base", {TRAINING_IMAGES: learned}, **fields)
-    monkeypatch.setattr(bundles, "SHIPPED_BUNDLE", bundle.folder)
+    monkeypatch.setenv("SONOPINION_BUNDLE", str(bundle.folder))
     monkeypatch.setenv("SONOPINION_DATA_DIR", str(settings.data_dir))
     return bundle
 
@@ -77,7 +75,7 @@ def test_scores_under_an_earlier_refit_count_too(present, service, radiologist):
     practise(service, present.name, 300, [radiologist])
     first = calibrate()
     practise(
-        service, Bundle.open(service.bundles.folders()["base-site-1"]).name, 300, [radiologist]
+        service, Bundle.open(service.settings.bundles_dir / "base-site-1").name, 300, [radiologist]
     )
     second = calibrate()
     cancers = [int(output.splitlines()[1].split()[0]) for output in (first, second)]

@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar, get_args
+from typing import Literal, TypeVar, get_args
 
-from sqlalchemy import Row
 from sqlalchemy.orm import Session
 
 from sonopinion.accounts.roles import Caller
-from sonopinion.cases.audit.record import from_clinical_lesions
+from sonopinion.cases.audit.record import AnyRow, from_clinical_lesions
 from sonopinion.cases.outcomes import record_outcome
 from sonopinion.cases.service import Service
 from sonopinion.cases.tables import Basis, Case, Lesion, Outcome, Result, Side
@@ -53,6 +52,7 @@ _CANDIDATES = from_clinical_lesions(
     Outcome.basis,
 )
 
+Effect = Literal["new", "amends", "replaces"]
 Word = TypeVar("Word")
 
 
@@ -66,7 +66,8 @@ class Change:
     result: Result
     diagnosis: str
     basis: Basis | None
-    effect: Literal["new", "replaces"]
+    effect: Effect
+    """`amends` keeps the recorded result, and changes its diagnosis or basis."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +107,7 @@ def plan_import(service: Service, table: bytes, name: str) -> OutcomeImport:
     with service.database.read() as session:
         candidates = _candidates(session, given)
 
-    changes = []
+    changes: list[Change] = []
     matched: dict[str, _Entry] = {}
     for entry in given:
         try:
@@ -181,9 +182,7 @@ def _read(sheet: Sheet, row: SheetRow) -> _Entry | None:
     )
 
 
-def _candidates(
-    session: Session, entries: Iterable[_Entry]
-) -> dict[tuple[str, str], list[Row[Any]]]:
+def _candidates(session: Session, entries: Iterable[_Entry]) -> dict[tuple[str, str], list[AnyRow]]:
     """The lesions that have each entry's most exact key."""
     wanted = defaultdict(set)
     for entry in entries:
@@ -200,8 +199,8 @@ def _candidates(
 
 
 def _match(
-    sheet: Sheet, entry: _Entry, candidates: Mapping[tuple[str, str], list[Row[Any]]]
-) -> Row[Any]:
+    sheet: Sheet, entry: _Entry, candidates: Mapping[tuple[str, str], list[AnyRow]]
+) -> AnyRow:
     key, value = next(iter(entry.keys.items()))
     named = f"{key.replace('_id', ' ID')} {value[:60]!r}"
     found = candidates.get((key, value))
@@ -217,7 +216,7 @@ def _match(
     return fitting[0]
 
 
-def _agrees(entry: _Entry, lesion: Row[Any]) -> bool:
+def _agrees(entry: _Entry, lesion: AnyRow) -> bool:
     """Whether nothing that the row says of the lesion contradicts the record."""
     stored = {key: getattr(lesion, key) for key in entry.keys}
     return (
@@ -233,10 +232,12 @@ def _same_id(given: str, stored: str) -> bool:
     return given.lstrip("'0") == stored.lstrip("'0")
 
 
-def _change(entry: _Entry, lesion: Row[Any]) -> Change | None:
+def _change(entry: _Entry, lesion: AnyRow) -> Change | None:
     """None if the row adds nothing. What it leaves blank of the same result is kept."""
     diagnosis, basis = entry.diagnosis, entry.basis
+    effect: Effect = "replaces" if lesion.result else "new"
     if entry.result == lesion.result:
+        effect = "amends"
         if diagnosis in ("", f"'{lesion.diagnosis}"):
             diagnosis = lesion.diagnosis
         basis = basis or lesion.basis
@@ -251,7 +252,7 @@ def _change(entry: _Entry, lesion: Row[Any]) -> Change | None:
         result=entry.result,
         diagnosis=diagnosis,
         basis=basis,
-        effect="replaces" if lesion.result else "new",
+        effect=effect,
     )
 
 

@@ -38,17 +38,22 @@ function changeRow(change) {
     change.patient_id,
     change.accession,
     change.lesion_number,
-    [sentence(change.result), change.effect === "replaces" && [" ", badge("Replaces", "warn")]],
+    [
+      sentence(change.result),
+      change.effect === "replaces" && [" ", badge("Was different", "warn")],
+    ],
     change.diagnosis,
   );
 }
 
 function preview({ changes, unchanged, blank }) {
-  const replacing = changes.filter((change) => change.effect === "replaces");
-  const added = changes.filter((change) => change.effect === "new");
+  const [replacing, added, amending] = ["replaces", "new", "amends"].map((effect) =>
+    changes.filter((change) => change.effect === effect),
+  );
   const totals = [
     count(added.length, "new outcome"),
-    replacing.length && `${replacing.length} replacing an earlier one`,
+    replacing.length && `${replacing.length} replacing a different result`,
+    amending.length && `${amending.length} changing only the diagnosis or basis`,
     unchanged && `${unchanged} already recorded`,
     blank && `${count(blank, "row")} without a result`,
   ];
@@ -57,7 +62,7 @@ function preview({ changes, unchanged, blank }) {
     "table",
     changes.length > MOST_SHOWN && el("caption", `The first ${MOST_SHOWN}`),
     el("thead", el("tr", ...headings.map((heading) => el("th", { scope: "col" }, heading)))),
-    el("tbody", [...replacing, ...added].slice(0, MOST_SHOWN).map(changeRow)),
+    el("tbody", [...replacing, ...added, ...amending].slice(0, MOST_SHOWN).map(changeRow)),
   );
   const region = { tabindex: 0, role: "region", "aria-label": "Outcomes to record" };
   return [

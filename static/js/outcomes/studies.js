@@ -130,7 +130,11 @@ function actions(study) {
 
 function studyRow(study) {
   return row(
-    [el("div", study.name), el("div.muted.small", moment(study.created_at))],
+    [
+      el("div", study.name),
+      el("div.muted.small", moment(study.created_at)),
+      isAdmin && study.in_training > 0 && badge(`Model trained on ${study.in_training}`, "bad"),
+    ],
     study.gap_days ? `After ${count(study.gap_days, "day")}` : "At once",
     badge(sentence(study.state), TONES[study.state]),
     progress(study),

@@ -44,4 +44,5 @@ def compare_calls(
 def too_few(figures: Performance) -> bool:
     """Pooled readings of the same few patients don't add up to enough."""
     fewer = min(figures.confusion.malignant, figures.confusion.benign)
-    return fewer < ENOUGH_OF_EACH or figures.patients < 2 * ENOUGH_OF_EACH
+    patients_a_row = figures.patients / max(figures.lesions, 1)
+    return fewer * patients_a_row < ENOUGH_OF_EACH

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Row, case, insert, select
+from sqlalchemy import case, insert, select
 from sqlalchemy.orm import Session
 
 from sonopinion.accounts.roles import Caller
@@ -12,6 +12,7 @@ from sonopinion.cases.audit.figures import Period
 from sonopinion.cases.audit.record import (
     DAY,
     PATIENT,
+    AnyRow,
     Record,
     from_clinical_lesions,
     load_record_of,
@@ -92,7 +93,7 @@ def _rows(database: Database, lesion_ids: Sequence[str]) -> list[dict[str, Any]]
     ]
 
 
-def _readings(session: Session, lesion_ids: Sequence[str]) -> dict[str, list[Row[Any]]]:
+def _readings(session: Session, lesion_ids: Sequence[str]) -> dict[str, list[AnyRow]]:
     query = select(Reading.__table__).where(Reading.lesion_id.in_(lesion_ids))
     readings = defaultdict(list)
     for reading in session.execute(query.order_by(Reading.created_at)):
@@ -100,7 +101,7 @@ def _readings(session: Session, lesion_ids: Sequence[str]) -> dict[str, list[Row
     return readings
 
 
-def _history(readings: list[Row[Any]]) -> dict[str, str | None]:
+def _history(readings: list[AnyRow]) -> dict[str, str | None]:
     signed = [reading.birads for reading in readings if reading.signed]
     comments = (
         f"{reading.reader}: {remark}"
@@ -114,7 +115,7 @@ def _history(readings: list[Row[Any]]) -> dict[str, str | None]:
     }
 
 
-def _described(reading: Row[Any]) -> str:
+def _described(reading: AnyRow) -> str:
     manner = ("unaided" if reading.unaided else "aided") + (", signed" if reading.signed else "")
     return f"{reading.reader}: {reading.birads} ({manner})"
 

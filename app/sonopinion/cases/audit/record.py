@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import JSON, ColumnElement, Select, Text, case, cast, exists, func, select
+from sqlalchemy import JSON, ColumnElement, Row, Select, Text, case, cast, exists, func, select
 
 from sonopinion.cases.tables import Case, Lesion, Opinion, Outcome, Reading
 from sonopinion.database import Database
@@ -15,6 +15,8 @@ from sonopinion.stats.columns import Codes, Flags, Floats, codes
 from sonopinion.stats.readers import BIOPSY_THRESHOLD, BIRADS_SCORES
 
 Texts = NDArray[np.object_]
+Query = Select[*tuple[Any, ...]]
+AnyRow = Row[*tuple[Any, ...]]
 
 CLINICAL = (
     Case.origin.not_in(["sample", "study"])
@@ -40,7 +42,7 @@ _KNEW_THE_OUTCOME = exists().where(
 )
 
 
-def from_clinical_lesions(*columns: Any) -> Select[Any]:
+def from_clinical_lesions(*columns: Any) -> Query:
     """A query with a row for each lesion, beside its case, opinion and outcome."""
     return (
         select(*columns)
@@ -169,14 +171,14 @@ def load_record_of(database: Database, lesion_ids: Sequence[str]) -> Record:
     )
 
 
-def _load(database: Database, lesions: Select[Any], readings: Select[Any]) -> Record:
+def _load(database: Database, lesions: Query, readings: Query) -> Record:
     with ThreadPoolExecutor(1) as beside:  # the two queries take about as long as each other
         reading_columns = beside.submit(_columns, database, readings)
         found = _lesions(_columns(database, lesions))
         return _with_readings(found, reading_columns.result())
 
 
-def _columns(database: Database, query: Select[Any]) -> list[Texts]:
+def _columns(database: Database, query: Query) -> list[Texts]:
     """Each column comes as one JSON array, which takes half the time of a Python row for each."""
     gather = func.json_group_array if database.is_sqlite else func.json_agg
     arrays = select(*(gather(column, type_=JSON) for column in query.subquery().columns))

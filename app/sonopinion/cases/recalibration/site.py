@@ -1,8 +1,7 @@
 """Which stored scores a bundle may be refitted on, and writing the refit as a new bundle."""
 
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -25,7 +24,7 @@ from sonopinion.cases.tables import Image, Opinion, Plane
 from sonopinion.database import now
 from sonopinion.engine.bundle import Bundle, image_digest, member_file
 from sonopinion.engine.manifest import Calibration, Member
-from sonopinion.errors import BundleError, ConflictError, InvalidInputError
+from sonopinion.errors import ConflictError, InvalidInputError
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
 _SITE_SUFFIX = re.compile(r"-site-\d+$")
@@ -40,16 +39,13 @@ class Gathered:
 
 
 def active_bundle(service: Service) -> Bundle:
-    folder = service.bundles.folders().get(service.bundles.active_id())
-    if folder is None:
-        raise BundleError(f"the active bundle isn't in {service.settings.bundles_dir}")
-    return Bundle.open(folder)
+    return _open(service, service.bundles.active_id())
 
 
 def gather(service: Service, bundle: Bundle, period: Period) -> Gathered:
     record = load_record(service.database, *period.conditions())
     lesions = record.lesions
-    names = _sharing_networks(bundle, service.bundles.folders().values())
+    names = _sharing_networks(service, bundle)
     usable = lesions.scored & np.array([name in names for name in lesions.bundle], bool)
     # Networks are too sure of what they learned from. Only confirmed lesions are learned from.
     learned = np.zeros_like(usable)
@@ -99,15 +95,18 @@ def write_refit(
     return Bundle.open(folder / name)
 
 
-def _sharing_networks(bundle: Bundle, folders: Iterable[Path]) -> set[str]:
+def _open(service: Service, bundle_id: str) -> Bundle:
+    settings = service.settings
+    return Bundle.open(
+        settings.bundle if bundle_id == DEFAULT else settings.bundles_dir / bundle_id
+    )
+
+
+def _sharing_networks(service: Service, bundle: Bundle) -> set[str]:
     """The names of the bundles whose raw scores are this one's."""
-    names = {bundle.name}
-    for folder in folders:
-        with suppress(BundleError):  # a damaged bundle's opinions are counted as another's
-            other = Bundle.open(folder)
-            if _networks(other) == _networks(bundle):
-                names.add(other.name)
-    return names
+    shipped = Bundle.open()
+    known = [shipped, *(_open(service, bundle_id) for bundle_id in service.bundles.names())]
+    return {other.name for other in known if _networks(other) == _networks(bundle)}
 
 
 def _networks(bundle: Bundle) -> list[tuple[dict[str, Any], str | None]]:

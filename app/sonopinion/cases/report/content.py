@@ -10,7 +10,7 @@ from sonopinion.database import now
 TITLE = "Breast ultrasound: second opinion"
 CAVEAT = (
     "Sonopinion is research software, not a cleared medical device. Its opinion covers only the "
-    "marked masses on B-mode images, and does not replace a radiologist's assessment."
+    "marked masses on B-mode images, and does not replace a radiologist’s assessment."
 )
 
 _CONTROLS_TO_SPACES = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
@@ -52,7 +52,7 @@ def compose(case: Case, lesions: Sequence[Lesion]) -> Report:
         ("Patient ID", case.patient_id or "not given"),
         ("Issuer", case.issuer),
         ("Accession", case.accession),
-        ("Examined", case.study_date and f"{case.study_date:%d %b %Y}"),
+        ("Examined", f"{case.study_date:%d %b %Y}" if case.study_date else None),
     )
     findings = [_finding(lesion) for lesion in lesions]
     return Report(case.id, _moment(now()), _warnings(case, lesions), patient, findings)
@@ -97,10 +97,9 @@ def _reading(reading: Reading, lesion: Lesion) -> Section:
         for each in lesion.readings
         if each.unaided and each.reader_id == reading.reader_id
     ]
+    before = f"BI-RADS {unaided[-1]} before seeing the opinion" if unaided else None
     if reading.unaided:
         before = "Signed without seeing the opinion"
-    else:
-        before = f"BI-RADS {unaided[-1]} before seeing the opinion" if unaided else None
     outdated = reading.opinion_id != lesion.opinion.id
     facts = _known(
         ("Signed by", reading.reader),
@@ -119,12 +118,12 @@ def _opinion(opinion: Opinion) -> Section:
     made = [("Made", _moment(opinion.created_at)), ("Bundle", opinion.bundle)]
     if opinion.probability is None:
         return Section(title, "No opinion given", _known(("Why", opinion.reason), *made))
-    caution = "Uncertain: the models or planes disagree, so give it less weight"
+    caution = "The models or planes disagree: give it less weight"
     suggested = ((each["name"], each["value"]) for each in opinion.descriptors)
     facts = _known(
-        ("Malignancy", f"{percent(opinion.probability)} likely"),
-        ("Caution", caution if opinion.uncertain else None),
-        ("Size", "\n".join(filter(None, map(size, opinion.planes)))),
+        ("Malignancy", f"{percent(opinion.probability)} likelihood"),
+        ("Uncertain", caution if opinion.uncertain else None),
+        *((f"Image {plane.image.position + 1}", size(plane)) for plane in opinion.planes),
         ("Suggests", _described(suggested)),
         *made,
     )
@@ -140,7 +139,7 @@ def size(plane: Plane) -> str | None:
     else:
         length = f"{outline['diameter_mm']:.1f} mm"
     shape = f"depth/width {outline['depth_to_width']:.2f}, {outline['orientation']}"
-    return f"{length}, {shape} (image {plane.image.position + 1})"
+    return f"{length}, {shape}"
 
 
 def _outcome(lesion: Lesion) -> Section | None:

@@ -22,7 +22,7 @@ _NO_GLYPH = re.compile(r"the text `(.+)` could not be displayed")
 
 def as_pdf(report: Report, pictures: list[list[list[Picture]]]) -> bytes:
     """`pictures` goes by finding, and then by plane."""
-    content = asdict(report) | {"title": TITLE, "caveat": CAVEAT}
+    content: dict[str, Any] = asdict(report) | {"title": TITLE, "caveat": CAVEAT}
     with TemporaryDirectory(prefix="sonopinion-") as scratch:
         for finding, planes in zip(content["findings"], pictures, strict=True):
             finding["planes"] = [[_placed(each, scratch) for each in plane] for plane in planes]

@@ -16,15 +16,15 @@
 }
 
 #let facts(pairs) = grid(
-  columns: (21mm, 1fr),
+  columns: (6.3em, 1fr),
   row-gutter: 0.4em,
   ..pairs.map(((term, value)) => (text(fill: muted, term), written(value))).flatten(),
 )
 
 #let section(part) = block(below: 1em, {
   block(sticky: true, below: 0.5em, {
-    par(text(fill: muted, size: 8pt, part.title))
-    par(text(size: 12pt, weight: "bold", part.headline))
+    par(text(fill: muted, size: 0.9em, part.title))
+    par(text(size: 1.33em, weight: "bold", part.headline))
   })
   facts(part.facts)
 })
@@ -34,7 +34,10 @@
   column-gutter: 1mm,
   row-gutter: 1mm,
   ..pictures.map(picture => image(picture.file, height: height)),
-  ..pictures.map(picture => text(size: 7pt, fill: muted, written(picture.caption))),
+  grid.cell(colspan: pictures.len(), {
+    set text(size: 0.8em, fill: muted)
+    written(pictures.map(picture => picture.caption).join(" · "))
+  }),
 ))
 
 #let finding(lesion, height, width) = {
@@ -55,7 +58,8 @@
   )
 }
 
-#let body(height, width) = {
+#let body(height, size, width) = {
+  set text(size: size)
   block(below: 0.8em, text(size: 16pt, weight: "bold", report.title))
   for warning in report.warnings {
     block(stroke: 1pt, inset: 0.5em, width: 100%, below: 0.6em, strong(warning))
@@ -65,7 +69,7 @@
   for lesion in report.findings { finding(lesion, height, width) }
 }
 
-#show heading: set text(size: 11pt)
+#show heading: set text(size: 10.5pt)
 #let margin = (x: 16mm, top: 16mm, bottom: 26mm)
 #set page(
   paper: "a4",
@@ -84,11 +88,12 @@
   },
 )
 
-// The pictures shrink until the report fits one page. Text is never cut: it goes on to the next.
+// Pictures and then type shrink until the report fits one page. If it can't, nothing is cut.
 #context {
   let width = page.width - 2 * margin.x
   let room = page.height - margin.top - margin.bottom
-  let heights = (75mm, 62mm, 50mm, 42mm, 36mm, 30mm, 24mm, 18mm)
-  let fitting = heights.find(height => measure(body(height, width), width: width).height < room)
-  body(if fitting == none { 36mm } else { fitting }, width)
+  let layouts = (75mm, 62mm, 50mm, 42mm, 36mm, 30mm).map(height => (height, 9pt))
+  layouts += ((30mm, 8pt), (24mm, 8pt), (24mm, 7.2pt), (18mm, 7.2pt))
+  let fitting = layouts.find(each => measure(body(..each, width), width: width).height < room)
+  body(..if fitting == none { (36mm, 9pt) } else { fitting }, width)
 }

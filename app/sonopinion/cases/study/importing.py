@@ -29,6 +29,7 @@ from sonopinion.tables.packed import read_packed_table
 IMPORT_JOB = "study.import"
 MAX_ROWS = 2000
 
+_LESIONS_A_JOB = 100  # then the worker is free for jobs that someone is waiting for
 _IMPORTER = Caller.system("reader study")
 
 
@@ -89,11 +90,14 @@ def _import_job(service: Service, attempt: Attempt) -> None:
         service.store.local(study.archive_sha256) as path,
         _labelled_table(path, "the ZIP") as table,
     ):
-        for name, planes in table.lesions().items():
-            if name not in imported:
-                _import_lesion(service, study.id, planes, learned)
+        waiting = [planes for name, planes in table.lesions().items() if name not in imported]
+        for planes in waiting[:_LESIONS_A_JOB]:
+            _import_lesion(service, study.id, planes, learned)
     with attempt.finishing() as session:
-        release_archive(session, session.get_one(Study, study.id))
+        if len(waiting) > _LESIONS_A_JOB:
+            jobs.enqueue(session, IMPORT_JOB, study.id, bulk=True)
+        else:
+            release_archive(session, session.get_one(Study, study.id))
 
 
 def _import_lesion(

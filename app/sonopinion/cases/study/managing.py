@@ -48,6 +48,8 @@ class StudyOverview:
     imported: int
     to_read: int
     """The imported lesions, less those on which the model declined."""
+    in_training: int
+    """Lesions that the model learned from, on which it looks better than it is."""
     readers: list[ReaderProgress]
     """A reader is told only of themselves."""
 
@@ -72,8 +74,9 @@ def list_studies(session: Session, caller: Caller) -> list[StudyOverview]:
 
 def overview(session: Session, study: Study, caller: Caller) -> StudyOverview:
     in_study = StudyLesion.study_id == study.id
-    imported, to_read = session.execute(
-        select(func.count(), func.count(Opinion.probability))
+    learned = func.count(Opinion.probability).filter(StudyLesion.in_training)
+    imported, to_read, in_training = session.execute(
+        select(func.count(), func.count(Opinion.probability), learned)
         .join_from(StudyLesion, Opinion)
         .where(in_study)
     ).one()
@@ -100,6 +103,7 @@ def overview(session: Session, study: Study, caller: Caller) -> StudyOverview:
         size=study.size,
         imported=imported,
         to_read=to_read,
+        in_training=in_training,
         readers=readers,
     )
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 import numpy as np
-from sqlalchemy import Row, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from sonopinion.accounts.roles import Caller
 from sonopinion.cases.access_log import log_access
 from sonopinion.cases.audit.comparison import Comparison, compare_calls
 from sonopinion.cases.audit.plots import readers_plot
+from sonopinion.cases.audit.record import AnyRow
 from sonopinion.cases.study.managing import takes_part
 from sonopinion.cases.study.tables import Experience, Study, StudyLesion, StudyReading
 from sonopinion.cases.tables import Opinion
@@ -129,7 +130,7 @@ def _check_may_see(study: Study, caller: Caller) -> None:
         raise ForbiddenError("readers see a study's results once it has been closed")
 
 
-def _readings(session: Session, study: Study) -> Sequence[Row[Any]]:
+def _readings(session: Session, study: Study) -> Sequence[AnyRow]:
     return session.execute(
         select(*_OF_LESION, StudyReading.reader_id, StudyReading.unaided, StudyReading.aided)
         .join_from(StudyReading, StudyLesion)
@@ -139,7 +140,7 @@ def _readings(session: Session, study: Study) -> Sequence[Row[Any]]:
     ).all()
 
 
-def _columns(rows: Sequence[Row[Any]]) -> dict[str, Any]:
+def _columns(rows: Sequence[AnyRow]) -> dict[str, Any]:
     def scores(call: str) -> list[float]:
         return [BIRADS_SCORES.get(getattr(row, call, ""), np.nan) for row in rows]
 
@@ -151,11 +152,11 @@ def _columns(rows: Sequence[Row[Any]]) -> dict[str, Any]:
     }
 
 
-def _compared(rows: Sequence[Row[Any]]) -> Comparison:
+def _compared(rows: Sequence[AnyRow]) -> Comparison:
     return compare_calls(**_columns(rows), patients=codes(row.patient for row in rows))
 
 
-def _agreement(rows: Sequence[Row[Any]], call: str) -> Estimate:
+def _agreement(rows: Sequence[AnyRow], call: str) -> Estimate:
     by_lesion = defaultdict(list)
     for row in rows:
         if birads := getattr(row, call):

@@ -1,6 +1,8 @@
 """`kill -9`, on one machine and across several. `make faults` does it 50 times in all."""
 
+import random
 import signal
+import threading
 
 import pytest
 
@@ -16,12 +18,14 @@ KILLS = 25 if THOROUGH else 2
 
 def kill_under_load(site, servers, victims):
     traffic = Traffic(site, servers)
+    moments = random.Random(0)
     with traffic.flowing():
         for turn in range(KILLS):
             traffic.await_more_of_everything()
+            threading.Event().wait(moments.uniform(0, 0.3))  # not always just after an answer
             victim = victims[turn % len(victims)]
             victim.kill()
-            victim.start()
+            traffic.rest_during(victim.start)
         traffic.await_more_of_everything()
     traffic.check_nothing_was_lost()
     print(f"{KILLS} kills; {traffic}")

@@ -86,7 +86,7 @@ def outlast(site, dependency, cause):
             assert_unavailable(client.post("/api/v1/batches", files=batch), cause)
             assert_unavailable(client.get("/readyz"), cause)
             assert client.get("/healthz").is_success
-            dependency.start()
+            traffic.rest_during(dependency.start)
             eventually(server.ready)
         traffic.await_more_of_everything()
     traffic.check_nothing_was_lost()

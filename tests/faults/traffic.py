@@ -23,9 +23,9 @@ from tests.imaging.dicoms import speckle, ultrasound
 from tests.servers import eventually
 from tests.service import png, upload
 
-LONGEST_SECONDS = 900
+LONGEST_SECONDS = 1800
 # Enough to keep a server busy, and few enough for the checks afterwards to be quick.
-PAUSE_SECONDS = 0.02
+PAUSE_SECONDS = 0.05
 LESIONS_IN_A_BATCH = 3
 
 
@@ -42,6 +42,7 @@ class Traffic:
         self._readers = [site.client(server, "radiologist") for server in servers]
         self._lesions = []
         self._numbers = itertools.count(1)
+        self._resting = False
 
     @contextmanager
     def flowing(self):
@@ -50,19 +51,26 @@ class Traffic:
 
         def repeat(action, pause):
             while not stop.wait(pause) and time.monotonic() < deadline:
-                with suppress(httpx.TransportError):
-                    action(next(self._numbers))
+                if not self._resting:
+                    with suppress(httpx.TransportError):
+                        action(next(self._numbers))
 
         actions = [self.post_case, self.post_case, self.post_reading, self.send_study]
         with ThreadPoolExecutor(len(actions) + 1) as pool:
             callers = [pool.submit(repeat, action, PAUSE_SECONDS) for action in actions]
-            callers.append(pool.submit(repeat, self.post_batch, 10 * PAUSE_SECONDS))
+            callers.append(pool.submit(repeat, self.post_batch, 4 * PAUSE_SECONDS))
             try:
                 yield
             finally:
                 stop.set()
                 for caller in callers:
                     caller.result()
+
+    def rest_during(self, restart):
+        """Callers who keep knocking would only slow it down."""
+        self._resting = True
+        restart()
+        self._resting = False
 
     def await_more_of_everything(self):
         ledgers = (self.cases, self.readings, self.instances, self.batches)

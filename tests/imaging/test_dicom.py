@@ -114,6 +114,16 @@ def test_jpeg_2000(pixels, form):
     np.testing.assert_array_equal(frame.colour if form else frame.grey, pixels)
 
 
+@pytest.mark.parametrize(
+    ("syntax", "options"),
+    [(uid.JPEGLSNearLossless, {"jls_error": 2}), (uid.JPEG2000, {"j2k_psnr": [55]})],
+)
+def test_nearly_lossless_syntaxes(syntax, options):
+    image = ultrasound(GREY)
+    image.compress(syntax, **options)
+    np.testing.assert_allclose(frame_of(image).grey.astype(int), GREY, atol=3)
+
+
 @pytest.mark.parametrize("options", [("+eb", "+s2"), ("+eb", "+cr"), ("+ee", "+be")])
 def test_lossy_jpeg_colour_is_converted_exactly_once(convert, options):
     flat = np.full((32, 32, 3), (200, 40, 90), np.uint8)
@@ -163,6 +173,14 @@ def test_every_form_of_a_picture_gives_the_same_grey(form):
     frame = frame_of(SAME_PICTURE[form])
     np.testing.assert_array_equal(frame.grey, GREY)
     assert frame.colour is None
+
+
+def test_a_file_that_states_explicit_but_is_implicit():
+    file = io.BytesIO()
+    image = ultrasound(GREY)
+    image.preamble = bytes(128)
+    dcmwrite(file, image, implicit_vr=True, little_endian=True, force_encoding=True)
+    np.testing.assert_array_equal(frame_of(file.getvalue()).grey, GREY)
 
 
 def test_file_meta_without_a_preamble():
@@ -245,6 +263,7 @@ def test_a_cine_loop_is_never_held_in_memory(tmp_path, compressed):
         ({"Rows": 30000, "Columns": 30000}, TooLargeError, "pixels is over the limit"),
         ({"NumberOfFrames": 10**6}, TooLargeError, "frames is over the limit"),
         ({"NumberOfFrames": 2}, InvalidInputError, "12,288 bytes of pixel data, but describes"),
+        ({"Columns": None}, InvalidInputError, "its header lacks Columns"),
         ({"Rows": 0}, InvalidInputError, "no rows"),
         ({"BitsAllocated": 32}, InvalidInputError, "32 bits a sample"),
         ({"PhotometricInterpretation": "HSV"}, InvalidInputError, "photometric interpretation"),

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 from pydicom import uid
 
-from sonopinion.errors import ConflictError, UnavailableError
+from sonopinion.errors import InvalidInputError, UnavailableError
 from sonopinion.imaging import limits
 from sonopinion.logs import JsonFormatter
 from sonopinion.pacs import gate
@@ -162,7 +162,7 @@ def test_a_study_sent_again_under_another_patient_is_not_taken_for_a_repeat(arri
     arrive(image)
     [mistaken] = cases(admin)
     image.PatientID = "CORRECTED"
-    with pytest.raises(ConflictError, match="void that case first"):
+    with pytest.raises(InvalidInputError, match="belongs to patient CORRECTED"):
         arrive(image)
     admin.post(f"/api/v1/cases/{mistaken['id']}/void", json={"reason": "Wrong patient."})
     arrive(image)

@@ -1,5 +1,7 @@
 """The service between DCMTK, as the scanner, and Orthanc, as the PACS."""
 
+import re
+
 import pytest
 from pydicom import uid
 
@@ -81,7 +83,8 @@ class TestWithTheShippedBundle:
         for result in results.values():
             assert_valid(result, tmp_path)
         report = report_text(results["SR"], tmp_path)
-        assert f'"{round(100 * lesion["opinion"]["probability"], 2)}"' in report
+        stated = re.search(r'"Probability of cancer"\)="([\d.]+)"', report)[1]
+        assert float(stated) == pytest.approx(100 * lesion["opinion"]["probability"], abs=0.011)
         assert "4C - Moderate suspicion" in report
         assert results["SR"].VerificationFlag == "VERIFIED"
 

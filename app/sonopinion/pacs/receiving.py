@@ -6,8 +6,7 @@ from pydicom import Dataset, uid
 
 from sonopinion.cases.intake import Upload, receive_image
 from sonopinion.cases.service import Service
-from sonopinion.cases.tables import Case
-from sonopinion.errors import ConflictError, InvalidInputError
+from sonopinion.errors import InvalidInputError
 from sonopinion.imaging.dicom.facts import text
 from sonopinion.imaging.dicom.parsing import read_header
 from sonopinion.imaging.image_file import naming
@@ -39,17 +38,8 @@ def receive(service: Service, path: Path) -> None:
     if sop_class in MARKING_CLASSES:
         keep_marking(service, header, name)
     elif sop_class in IMAGE_CLASSES:
-        case = receive_image(service, by=PACS, upload=Upload(name, path))
-        _check_same_patient(case, header, name)
+        receive_image(service, by=PACS, upload=Upload(name, path))
         restart_quiet_time(service, study_uid)
-
-
-def _check_same_patient(case: Case, header: Dataset, name: str) -> None:
-    """A repeat is passed over, but one with a corrected patient must not be lost in silence."""
-    held = {image.instance_uid: image.patient_id for image in case.images}
-    patient_id = text(header, "PatientID")
-    if held.get(text(header, "SOPInstanceUID"), patient_id) != patient_id:
-        raise ConflictError(f"{name}: it came before under another patient; void that case first")
 
 
 def _name(header: Dataset) -> str:

@@ -10,6 +10,15 @@ from sonopinion.imaging.image_file import ImageFile, Source
 from sonopinion.imaging.limits import check_dimensions
 from sonopinion.imaging.tones import to_frame
 
+_NEEDED = (
+    "Rows",
+    "Columns",
+    "SamplesPerPixel",
+    "PhotometricInterpretation",
+    "BitsAllocated",
+    "BitsStored",
+)
+
 
 class DicomFile(ImageFile):
     media_type = "application/dicom"
@@ -18,6 +27,8 @@ class DicomFile(ImageFile):
         super().__init__(source, name)
         with open_dataset(source) as (header, stream):
             self._pixel_data = find_pixel_data(header, stream)
+        if absent := [keyword for keyword in _NEEDED if text(header, keyword) is None]:
+            raise InvalidInputError(f"its header lacks {', '.join(absent)}")
         self.width, self.height = int(header.Columns), int(header.Rows)
         self.frame_count = int(header.get("NumberOfFrames") or 1)
         if min(self.width, self.height, self.frame_count) < 1:

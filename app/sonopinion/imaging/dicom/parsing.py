@@ -71,13 +71,15 @@ def read_header(source: Source) -> Dataset:
 
 def find_pixel_data(header: Dataset, stream: BinaryIO) -> PixelData:
     """Step over the pixel data's own header, and check that all of its value is there."""
-    implicit, little_endian = header.original_encoding
-    layout = struct.Struct(("<" if little_endian else ">") + ("HH0sL" if implicit else "HH2s2xL"))
-    start = stream.read(layout.size)
-    if len(start) < layout.size or layout.unpack(start)[:2] != _PIXEL_DATA:
+    element_offset, start = stream.tell(), stream.read(12)
+    # Some files state one encoding and use the other, so the element itself is asked.
+    explicit = start[4:8] in (b"OB\0\0", b"OW\0\0", b"UN\0\0")
+    byte_order = "<" if header.original_encoding[1] else ">"
+    layout = struct.Struct(byte_order + ("HH2s2xL" if explicit else "HH0sL"))
+    if len(start) < layout.size or layout.unpack_from(start)[:2] != _PIXEL_DATA:
         raise _no_pixels(header)
-    *_, vr, length = layout.unpack(start)
-    offset = stream.tell()
+    *_, vr, length = layout.unpack_from(start)
+    offset = stream.seek(element_offset + layout.size)
     if length == _UNDEFINED_LENGTH:
         complete = _fragments_are_complete(stream)
     else:

@@ -43,7 +43,7 @@ def check_decodable(header: Dataset, pixel_data: PixelData, frames: int) -> None
     syntax = header.file_meta.TransferSyntaxUID
     if syntax not in _PLUGINS or (syntax == uid.JPEGExtended12Bit and header.BitsStored > 8):
         raise InvalidInputError(
-            f"its encoding ({syntax.name}) can't be read; export it uncompressed or as JPEG"
+            f"its encoding ({syntax.name}) can't be read; export it uncompressed"
         )
     if header.BitsAllocated not in (8, 16):
         raise InvalidInputError(f"{header.BitsAllocated} bits a sample; only 8 and 16 can be read")

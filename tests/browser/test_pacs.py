@@ -24,7 +24,7 @@ def add_connection(page, orthanc):
     form.get_by_label("AE title").fill("ARCHIVE")
     form.get_by_label("Host").fill("127.0.0.1")
     form.get_by_role("button", name="Add").click()
-    expect(form.get_by_role("alert")).to_contain_text("a port is needed")
+    expect(form.get_by_role("alert")).to_contain_text("port is needed")
     assert_accessible(page)
 
     form.get_by_label("Protocol").select_option("dicomweb")

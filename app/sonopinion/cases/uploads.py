@@ -1,6 +1,5 @@
 """Files as they arrive: opened, checked, and written to the image store."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import wait
 from contextlib import ExitStack, contextmanager, suppress
@@ -8,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sonopinion.cases.image_files import discard
+from sonopinion.cases.scratch import scratch_folder
 from sonopinion.cases.service import Service
 from sonopinion.cases.tables import Image
 from sonopinion.database import new_id
@@ -109,7 +109,7 @@ def _images_in(upload: Upload, stack: ExitStack) -> list[ImageFile]:
     if upload.from_folder and _is_empty(upload.source):
         return []
     if is_zip(upload.source):
-        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="sonopinion-"))
+        scratch = stack.enter_context(scratch_folder())
         return open_images(upload.source, upload.name, Path(scratch))
     try:
         return [open_image(upload.source, upload.name)]

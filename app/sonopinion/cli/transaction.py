@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING
+
+from sqlalchemy.orm import Session
 
 from sonopinion.accounts.roles import Caller
-
-if TYPE_CHECKING:
-    from sqlalchemy.orm import Session
+from sonopinion.settings import Settings
 
 
 @contextmanager
-def transaction(action: str | None = None, detail: str = "") -> Iterator["Session"]:
+def transaction(action: str | None = None, detail: str = "") -> Iterator[Session]:
     """A transaction on the service's database. An `action` goes in the access log."""
-    from sonopinion.assembly import open_database
+    from sonopinion.assembly import open_database  # too slow an import for `--help`
     from sonopinion.cases.access_log import log_access
-    from sonopinion.settings import Settings
 
     with closing(open_database(Settings.load())) as database, database.write() as session:
         yield session

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
+from sqlalchemy.orm import configure_mappers
 
 from sonopinion import __version__, assembly
+from sonopinion.cases.scratch import remove_abandoned_scratch
 from sonopinion.resources import STATIC
 from sonopinion.settings import Settings
 from sonopinion.web import problems
@@ -56,6 +58,8 @@ def create_app(settings: Settings | None = None, engine: "Engine | None" = None)
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     service = app.state.service
+    remove_abandoned_scratch()
+    configure_mappers()  # or the first caller would wait for it
     with ExitStack() as stack:
         stack.callback(service.close)
         stack.callback(app.state.scoring_queue.close)

@@ -15,6 +15,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
+from sonopinion.cases.scratch import scratch_folder
 from sonopinion.cases.uploads import Upload
 from sonopinion.errors import InvalidInputError
 from sonopinion.imaging.image_file import Source
@@ -130,7 +131,7 @@ class _FormReader:
                 raise InvalidInputError(f"{name} is too large for a field; {_HOW_TO_SEND}")
 
     def _keep(self, part: UploadFile) -> Path:
-        self._scratch = self._scratch or TemporaryDirectory(prefix="sonopinion-")
+        self._scratch = self._scratch or scratch_folder()
         path = Path(self._scratch.name, str(len(self.uploads)))
         with path.open("wb") as copy:
             shutil.copyfileobj(part.file, copy, 2**20)

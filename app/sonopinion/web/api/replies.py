@@ -43,9 +43,9 @@ class Overlay(Reply):
     plane: int
     """The position in the opinion's `planes`."""
     method: SaliencyMethod
-    explains: Label
-    maps_kept: int
-    maps_total: int
+    explains: Label = Field(examples=["malignant"])
+    maps_kept: int = Field(examples=[301])
+    maps_total: int = Field(examples=[384])
     url: str = Field(examples=["/api/v1/planes/6f1c…/overlays/egrad-cam"])
 
 
@@ -151,8 +151,8 @@ class Image(Reply):
 
 
 class Patient(Reply):
-    id: str | None
-    issuer: str
+    id: str | None = Field(examples=["P-1042"])
+    issuer: str = Field(examples=["North"])
     name: str | None
 
 
@@ -165,10 +165,10 @@ class CaseHeading(Reply):
     patient: Patient
     accession: str | None
     study_date: date | None
-    state: State
+    state: State = Field(examples=["read"])
     awaiting_pathology: bool | None
     """A reader advised biopsy and there is no outcome. Null while an opinion is withheld."""
-    disagree: bool | None
+    disagree: bool | None = Field(examples=[False])
     """One of reader and opinion would biopsy, the other not. Null while one is withheld."""
 
 
@@ -182,6 +182,6 @@ class CaseRow(CaseHeading):
 class Case(CaseHeading):
     created_by: str
     study_uid: str | None
-    void_reason: str | None
+    void_reason: str | None = Field(examples=[None])
     images: list[Image]
     lesions: list[Lesion]

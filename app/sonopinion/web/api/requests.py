@@ -98,6 +98,7 @@ class LesionChange(Placed):
 
 class Identified(Body):
     patient_id: Line | None = None
+    """Refused if it contradicts a DICOM file's, as is `accession`."""
     issuer: Line = ""
     """Who gave out the patient ID."""
     patient_name: Line | None = None

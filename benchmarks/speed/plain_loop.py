@@ -1,4 +1,4 @@
-"""A plain batched PyTorch loop over the lesion table that is its argument, one probability a line."""
+"""A plain batched PyTorch loop over the lesion table that is its argument."""
 
 import sys
 from pathlib import Path

@@ -51,7 +51,7 @@ def folder(tmp_path_factory):
     folder, rng, rows = tmp_path_factory.mktemp("training"), np.random.default_rng(0), []
     for number in range(72):
         label = number // 2 % 2
-        grey = cv2.resize(rng.integers(90, 170, (24, 24), np.uint8), (96, 96))
+        grey = cv2.resize(rng.integers(60, 190, (48, 48), np.uint8), (192, 192))
         cv2.circle(grey, (48, 48), 18, 20 if label else 240, -1)
         cv2.imwrite(folder / f"{number}.png", grey)
         rows.append([f"{number}.png", 28, 28, 40, 40, label, number // 2, "ABC"[number // 24]])
@@ -155,7 +155,7 @@ def test_balancing_gives_both_labels_of_a_site_the_same_weight(examples):
         assert weights[cells == 1].sum() == pytest.approx(weights[cells == 2].sum())
 
 
-@pytest.mark.parametrize("kind", ["mirror", "svd", "zoom", "scanner"])
+@pytest.mark.parametrize("kind", ["mirror", "svd", "zoom", "scanner", "reframe"])
 def test_augmentation_changes_the_picture_and_keeps_the_box_on_the_lesion(examples, kind):
     item = examples.items[0]
     plane = replace(item.plane, box=replace(item.plane.box, x=8))

@@ -22,7 +22,7 @@ class Pass:
     ) -> None:
         self.crops = [network.branch.crop_of(plane) for plane in planes]
         cuts = [crop.cut(plane.frame.grey) for crop, plane in zip(self.crops, planes, strict=True)]
-        self.alone = [runtime.submit(network.name, stack_planes([cut])[0]) for cut in cuts]
+        self.alone = [runtime.submit(network.name, np.stack([cut] * 3)) for cut in cuts]
         self.together: list[Future[Outputs]] = self.alone
         if stack and len(planes) > 1:
             self.together = [runtime.submit(network.name, each) for each in stack_planes(cuts)]

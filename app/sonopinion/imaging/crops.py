@@ -44,16 +44,23 @@ class Crop:
 
         It is zero wherever the network saw nothing.
         """
-        across = onto.x + (np.arange(width) + 0.5) * onto.width / width
-        down = onto.y + (np.arange(height) + 0.5) * onto.height / height
-        across = (across - self.region.x) / self.region.width
-        down = (down - self.region.y) / self.region.height
-        columns = (self.content.x + across * self.content.width) / self.size * grid.shape[1] - 0.5
-        rows = (self.content.y + down * self.content.height) / self.size * grid.shape[0] - 0.5
-        xs, ys = np.meshgrid(columns.astype(np.float32), rows.astype(np.float32))
-        projected = cv2.remap(grid, xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        seen = np.outer((down >= 0) & (down <= 1), (across >= 0) & (across <= 1))
-        return np.asarray(projected * seen, np.float32)
+        region, content = self.region, self.content
+        # In cells of the grid to a pixel of the image.
+        across = content.width / region.width * grid.shape[1] / self.size
+        down = content.height / region.height * grid.shape[0] / self.size
+        step_x, step_y = onto.width / width, onto.height / height
+        first_x = content.x * grid.shape[1] / self.size + (onto.x + step_x / 2 - region.x) * across
+        first_y = content.y * grid.shape[0] / self.size + (onto.y + step_y / 2 - region.y) * down
+        to_grid = np.array([[step_x * across, 0, first_x - 0.5], [0, step_y * down, first_y - 0.5]])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        resampled = cv2.warpAffine(
+            grid, to_grid, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE
+        )
+        left, right = (max(round((x - onto.x) / step_x), 0) for x in (region.x, region.right))
+        top, bottom = (max(round((y - onto.y) / step_y), 0) for y in (region.y, region.bottom))
+        projected = np.zeros((height, width), np.float32)
+        projected[top:bottom, left:right] = resampled[top:bottom, left:right]
+        return projected
 
 
 def plan_crop(kind: CropKind, size: int, box: Box, width: int, height: int) -> Crop:

@@ -23,7 +23,13 @@ class Picture:
 
 
 def augment(picture: Picture, kinds: Sequence[Augmentation], rng: Generator) -> Picture:
-    changes = {"mirror": mirror, "svd": svd, "zoom": zoom, "scanner": other_scanner}
+    changes = {
+        "mirror": mirror,
+        "svd": svd,
+        "zoom": zoom,
+        "scanner": other_scanner,
+        "reframe": reframe,
+    }
     for kind in kinds:
         picture = changes[kind](picture, rng)
     return picture
@@ -51,6 +57,21 @@ def svd(picture: Picture, rng: Generator) -> Picture:
 
 def zoom(picture: Picture, rng: Generator) -> Picture:
     return replace(picture, box=_scaled_box(picture, rng.uniform(0.8, 1.2)))
+
+
+def reframe(picture: Picture, rng: Generator) -> Picture:
+    """A narrower field of view, or a wider one as when the scanner's black surround is saved."""
+    box, (height, width) = picture.box, picture.grey.shape
+    room = np.array([box.x, box.y, width - box.right, height - box.bottom])
+    left, top, right, bottom = (room * rng.uniform(0, 0.6, 4)).astype(int).tolist()
+    kept = slice(top, height - bottom), slice(left, width - right)
+    surround = (rng.uniform(0, 0.2, (2, 2)) * [[height], [width]] * (rng.random() < 0.4)).astype(
+        int
+    )
+    moved = replace(box, x=box.x - left + int(surround[1, 0]), y=box.y - top + int(surround[0, 0]))
+    return Picture(
+        np.pad(picture.grey[kept], surround), moved, np.pad(picture.mask[kept], surround)
+    )
 
 
 def other_scanner(picture: Picture, rng: Generator) -> Picture:

@@ -11,7 +11,7 @@ from sonopinion.errors import InvalidInputError
 
 RECIPES = Path(__file__).parent / "recipes"
 
-Augmentation = Literal["mirror", "svd", "zoom", "scanner"]
+Augmentation = Literal["mirror", "svd", "zoom", "scanner", "reframe"]
 
 
 class Schedule(Strict):

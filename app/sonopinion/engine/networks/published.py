@@ -105,7 +105,6 @@ def _from_timm(name: str, cut: Callable[[Any], Layers], **facts: Any) -> Archite
 PUBLISHED = {
     "dinov2-small": _from_timm("vit_small_patch14_dinov2.lvd142m", _transformer),
     "dinov2-base": _from_timm("vit_base_patch14_dinov2.lvd142m", _transformer),
-    "dino-small": _from_timm("vit_small_patch16_224.dino", _transformer),
     "convnext-tiny": _from_timm("convnext_tiny.fb_in22k", _convnext),
     "efficientnet-b0": _from_timm("efficientnet_b0.ra_in1k", _efficientnet),
     "resnet-18": _from_timm("resnet18.a1_in1k", _resnet),

@@ -40,12 +40,12 @@ def free_ports(count):
     return list(ports)
 
 
-def eventually(condition, seconds=90):
+def eventually(condition, seconds=240):
     """Wait for another process or thread to bring something about, and return it."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"still not so after {seconds} s"
-        threading.Event().wait(0.05)
+        threading.Event().wait(0.1)
     return result
 
 

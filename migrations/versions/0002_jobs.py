@@ -62,6 +62,6 @@ def upgrade() -> None:
         sa.Column("box", sa.Text, nullable=False),
         sa.Column("frame", sa.Integer, nullable=False),
         sa.Column("view", sa.Text),
-        sa.Column("mm_per_pixel", sa.Float),
+        sa.Column("mm_per_pixel", sa.Double),
     )
     op.create_index("ix_batch_planes_sha256", "batch_planes", ["sha256"])

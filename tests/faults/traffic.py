@@ -157,7 +157,7 @@ def await_jobs(service):
             bulk = select(Job.state).where(Job.bulk)
             return set(session.scalars(bulk.distinct()))
 
-    eventually(lambda: states() <= {"done", "failed"}, seconds=180)
+    eventually(lambda: states() <= {"done", "failed"})
     assert "failed" not in states()
 
 

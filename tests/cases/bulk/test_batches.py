@@ -23,6 +23,7 @@ loop;loop.dcm;20;20;50;50;;1
 not theirs;loop.dcm;10;10;50;50;P-4;
 corrupt;corrupt.png;1;1;20;20;P-5;
 no box;scans/a.png;;;;;P-6;
+which one;study.zip;40;30;80;60;P-7;
 """
 
 
@@ -46,6 +47,7 @@ def test_each_lesion_becomes_a_case_and_a_bad_row_fails_alone(integration, jobs,
         "lesions.csv": TABLE,
         "scans/a.png": png(1),
         "scans/b.png": png(2),
+        "study.zip": zipped({"a.png": png(1), "b.png": png(2)}),
         "corrupt.png": png(3)[:500],
         "loop.dcm": encoded(ultrasound(np.stack([speckle(1), speckle(2)]))),
     }
@@ -55,7 +57,7 @@ def test_each_lesion_becomes_a_case_and_a_bad_row_fails_alone(integration, jobs,
     jobs.run_due()
 
     counts = integration.get(batch).json()
-    assert [counts[state] for state in ("waiting", "scored", "error")] == [0, 2, 5]
+    assert [counts[state] for state in ("waiting", "scored", "error")] == [0, 2, 6]
     rows = results(integration, batch)
     assert list(rows)[:3] == ["two planes", "outside", "'=absent"]
     assert (rows["two planes"]["probability"], rows["two planes"]["category"]) == ("0.83", "4C")

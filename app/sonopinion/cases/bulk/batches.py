@@ -21,6 +21,7 @@ from sonopinion.cases.uploads import storable
 from sonopinion.database import new_id
 from sonopinion.engine.opinion import Category
 from sonopinion.errors import NotFoundError, TooLargeError
+from sonopinion.imaging.archive import is_zip
 from sonopinion.imaging.limits import MAX_FRAMES
 from sonopinion.tables.lesions import LesionRow, LesionTable
 
@@ -106,6 +107,8 @@ def _fault(rows: Sequence[LesionRow]) -> str | None:
             return row.error
         if not os.path.isfile(row.image):  # noqa: PTH113 (Path's raises on an over-long name)
             return f"row {row.number}: the ZIP has no file {row.cell('image')}"
+        if is_zip(row.image):  # a case would take it for several images
+            return f"row {row.number}: {row.cell('image')} is a ZIP; name one image"
         if row.frame >= MAX_FRAMES:
             return f"row {row.number}: there is no frame {row.frame}"
     return None

@@ -50,16 +50,12 @@ class ImageStore(ABC):
     def read(self, digest: str) -> bytes:
         return b"".join(self.chunks(digest))
 
-    def chunks(self, digest: str) -> Iterator[bytes]:
-        """The content in pieces. Opened at once, so that errors come before a response starts."""
-        return _drain(self.open(digest))
-
     @abstractmethod
     def _write(self, stored: Stored, source: IO[bytes]) -> None: ...
 
     @abstractmethod
-    def open(self, digest: str) -> IO[bytes]:
-        """A stream of the content, for the caller to close. It may not be seekable."""
+    def chunks(self, digest: str) -> Iterator[bytes]:
+        """The content in pieces. Opened at once, so that errors come before a response starts."""
 
     @abstractmethod
     def local(self, digest: str) -> AbstractContextManager[Path]:
@@ -81,7 +77,7 @@ def key_of(digest: str) -> str:
     return f"{digest[:2]}/{digest}"
 
 
-def _drain(stream: IO[bytes]) -> Iterator[bytes]:
-    with closing(stream):
+def drain(stream: IO[bytes], errors: AbstractContextManager[None]) -> Iterator[bytes]:
+    with closing(stream), errors:
         while chunk := stream.read(CHUNK_BYTES):
             yield chunk

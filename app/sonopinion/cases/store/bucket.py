@@ -2,15 +2,15 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import IO, cast
+from typing import IO
 
 import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from sonopinion.cases.store.base import CHUNK_BYTES, ImageStore, NotStoredError, Stored, key_of
+from sonopinion.cases.store.base import ImageStore, NotStoredError, Stored, drain, key_of
 from sonopinion.cases.store.copies import LocalCopies
 from sonopinion.errors import InvalidInputError, UnavailableError
 from sonopinion.settings import Settings
@@ -56,13 +56,13 @@ class BucketStore(ImageStore):
                 ContentLength=stored.size,
             )
 
-    def open(self, digest: str) -> IO[bytes]:
+    def chunks(self, digest: str) -> Iterator[bytes]:
         with _bucket_errors():
             try:
                 answer = self._client.get_object(Bucket=self._bucket, Key=key_of(digest))
             except self._client.exceptions.NoSuchKey:
                 raise NotStoredError(digest) from None
-        return cast(IO[bytes], answer["Body"])
+        return drain(answer["Body"], _bucket_errors())
 
     def local(self, digest: str) -> AbstractContextManager[Path]:
         return self._copies.of(digest)
@@ -78,10 +78,9 @@ class BucketStore(ImageStore):
 
     def _download(self, digest: str, file: IO[bytes]) -> None:
         checksum = hashlib.sha256()
-        with closing(self.open(digest)) as stream, _bucket_errors():
-            while chunk := stream.read(CHUNK_BYTES):
-                checksum.update(chunk)
-                file.write(chunk)
+        for chunk in self.chunks(digest):
+            checksum.update(chunk)
+            file.write(chunk)
         if checksum.hexdigest() != digest:
             raise UnavailableError(f"the image store's object {digest} is damaged")
 

@@ -9,7 +9,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from sonopinion.cases.store.base import CHUNK_BYTES, ImageStore, NotStoredError, Stored, key_of
+from sonopinion.cases.store.base import (
+    CHUNK_BYTES,
+    ImageStore,
+    NotStoredError,
+    Stored,
+    drain,
+    key_of,
+)
 from sonopinion.errors import UnavailableError
 
 # No write takes this long, so an older partial file was left by a process that died.
@@ -41,9 +48,9 @@ class FolderStore(ImageStore):
             _sync_folder(path.parent)
             _sync_folder(self._root)
 
-    def open(self, digest: str) -> IO[bytes]:
+    def chunks(self, digest: str) -> Iterator[bytes]:
         with self.local(digest) as path, disk_errors():
-            return path.open("rb")
+            return drain(path.open("rb"), disk_errors())
 
     @contextmanager
     def local(self, digest: str) -> Iterator[Path]:

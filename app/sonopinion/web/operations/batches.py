@@ -1,7 +1,6 @@
 """Scoring a lesion table in the background. Not for radiologists, whose readings it would aid."""
 
 import shutil
-import tempfile
 from collections import Counter
 from dataclasses import astuple, fields
 from datetime import datetime
@@ -17,6 +16,7 @@ from starlette.datastructures import UploadFile
 from sonopinion.accounts.roles import Caller
 from sonopinion.cases.access_log import log_access
 from sonopinion.cases.bulk import batches, tables
+from sonopinion.cases.scratch import scratch_folder
 from sonopinion.errors import InvalidInputError
 from sonopinion.tables.packed import read_packed_table
 from sonopinion.tables.writing import csv_lines
@@ -53,7 +53,7 @@ async def submit_batch(
     """Store a lesion table's images, and make a case of each lesion in the background."""
 
     def submit(file: UploadFile) -> Batch:
-        with tempfile.TemporaryDirectory(prefix="sonopinion-") as scratch:
+        with scratch_folder() as scratch:
             archive = Path(scratch, "upload.zip")
             with archive.open("wb") as copy:
                 shutil.copyfileobj(file.file, copy)

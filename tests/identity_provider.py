@@ -30,6 +30,7 @@ class IdentityProvider:
         self.app.get("/.well-known/openid-configuration")(self._configuration)
         self.app.get("/keys")(lambda: KeySet([self.published]).as_dict(private=False))
         self.app.get("/authorize")(self._authorize)
+        self.app.get("/userinfo")(lambda: {"sub": self.claims.get("sub", "u-1"), "name": "J. Roe"})
         self.app.post("/token")(self._token)
 
     def _configuration(self, request: Request):
@@ -38,6 +39,7 @@ class IdentityProvider:
             "issuer": issuer,
             "authorization_endpoint": f"{issuer}/authorize",
             "token_endpoint": f"{issuer}/token",
+            "userinfo_endpoint": f"{issuer}/userinfo",
             "jwks_uri": f"{issuer}/keys",
             "id_token_signing_alg_values_supported": ["RS256"],
         }

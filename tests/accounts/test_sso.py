@@ -79,6 +79,7 @@ def test_only_an_administrator_lets_someone_in_and_chooses_the_role(provider, ad
 
 def test_an_account_has_one_identity_until_it_is_unlinked(provider, admin, radiologist, anonymous):
     log_in(anonymous)
+    assert admin.get(ADMINISTRATION).json()["requests"][0]["name"] == "J. Roe"
     admit(admin, name="reader1")
     log_in(anonymous)
     assert who(anonymous)["id"] == radiologist.caller.id

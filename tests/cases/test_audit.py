@@ -146,6 +146,13 @@ def test_a_reader_learns_nothing_of_an_opinion_not_yet_seen(admin, radiologist, 
     assert radiologist.post(f"{lesion}/readings", json={"birads": "3"}).json()["unaided"]
 
 
+def test_a_reader_is_given_only_the_declined_lesions_that_they_read(service, radiologist):
+    with MadeUpRecord(service.database) as record:
+        record.add(None)
+        record.add(None, calls=[(radiologist.caller, "3", None)])
+    assert audit(radiologist)["counts"]["declined"] == 1
+
+
 def test_a_call_made_with_the_outcome_on_view_is_left_out(admin, radiologist, second_radiologist):
     lesion = f"/api/v1/lesions/{post_case(admin)['lesions'][0]['id']}"
     second_radiologist.post(f"{lesion}/pathology", json={"result": "malignant"})

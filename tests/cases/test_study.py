@@ -225,6 +225,7 @@ def test_an_interrupted_import_resumes_and_erasure_leaves_nothing(
 
     fake_engine.assess = failing_once
     study = f"/api/v1/studies/{create(admin, study_files()).json()['id']}"
+    assert "Only 0 of 4 lesions" in admin.get(study.removeprefix("/api/v1")).text
     assign(admin, study, reader1=None)
     jobs.run_due()
     assert admin.get(study).json()["imported"] == 2
@@ -243,4 +244,6 @@ def test_an_interrupted_import_resumes_and_erasure_leaves_nothing(
 def test_lesions_that_the_model_learned_from_are_pointed_out(start, admin, fake_engine):
     learned = {image_digest(np.asarray(Picture.open(io.BytesIO(png(1)))))}
     fake_engine.bundle = SimpleNamespace(training_images=lambda: learned)
-    assert "trained on 1 of these 4" in admin.get(start().removeprefix("/api/v1")).text
+    study = start()
+    assert admin.get(study).json()["in_training"] == 1
+    assert "trained on 1 of these 4" in admin.get(study.removeprefix("/api/v1")).text

@@ -22,8 +22,9 @@ from tests.service import png, post_case
 def present(tmp_path, settings, monkeypatch):
     """The shipped bundle's settings, as if it had been trained on one of the test pictures."""
     learned = digest_file([image_digest(np.asarray(Image.open(io.BytesIO(png(1)))))])
-    fields = dict(Bundle.open().manifest) | {"name": "base"}
-    bundle = write_bundle(tmp_path / "base", {TRAINING_IMAGES: learned}, **fields)
+    shipped = Bundle.open().manifest
+    files = dict.fromkeys(shipped.checksums, b"weights") | {TRAINING_IMAGES: learned}
+    bundle = write_bundle(tmp_path / "base", files, **dict(shipped) | {"name": "base"})
     monkeypatch.setenv("SONOPINION_BUNDLE", str(bundle.folder))
     monkeypatch.setenv("SONOPINION_DATA_DIR", str(settings.data_dir))
     return bundle
@@ -52,7 +53,7 @@ def test_a_new_bundle_is_written_and_old_opinions_stay(
     assert not settings.bundles_dir.exists()
     output = calibrate()
     assert "  left out: scored by other networks" in output
-    assert " 1  left out: the networks were trained on them" in output
+    assert " 1  outcomes not used: the networks were trained on them" in output
 
     [folder] = settings.bundles_dir.iterdir()
     old, new = present.manifest, Bundle.open(folder).manifest

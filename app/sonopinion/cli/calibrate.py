@@ -81,7 +81,7 @@ def _print_counts(gathered: site.Gathered, prevalence: float | None) -> None:
         f"signed as 1 to 3, taken as {FOLLOW_UP_RISK:.0%} malignant": lesions.followed.sum(),
         "left out: nothing says what they were": lesions.unknown.sum(),
         "left out: scored by other networks; rescore them to use them": gathered.other_networks,
-        "left out: the networks were trained on them": gathered.in_training,
+        "outcomes not used: the networks were trained on them": gathered.in_training,
     }
     for meaning, count in counts.items():
         if count:

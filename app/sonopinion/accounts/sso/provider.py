@@ -1,9 +1,10 @@
 """The authorisation-code flow with PKCE. No replica keeps anything between its two steps."""
 
 import hmac
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import httpx2
 from authlib.common.errors import AuthlibBaseError
@@ -76,11 +77,19 @@ class Provider:
         subject = claims.get("sub") if claims else None
         if claims is None or not subject or _text(subject) != subject:
             raise UnauthenticatedError("the provider didn't say who you are")
+        profile = claims if "name" in claims else self._profile(token | {"userinfo": claims})
         return Identity(
             subject=f"{claims['iss']} {subject}",
-            name=_text(claims.get("name") or claims.get("preferred_username") or ""),
-            email=_text(claims.get("email") or ""),
+            name=_text(profile.get("name") or profile.get("preferred_username") or ""),
+            email=_text(profile.get("email") or ""),
         )
+
+    def _profile(self, token: dict[str, Any]) -> Mapping[str, Any]:
+        """A provider may leave the name out of the ID token, and give it only when asked."""
+        if "userinfo_endpoint" not in self._client.server_metadata:
+            return dict(token["userinfo"])
+        with _translating_faults():
+            return self._client.userinfo(token=token)
 
 
 def _derived(secret: str, purpose: str) -> str:

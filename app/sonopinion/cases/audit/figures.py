@@ -17,7 +17,7 @@ from sonopinion.cases.audit.readers import (
 from sonopinion.cases.audit.record import DAY, Lesions, Record, load_record
 from sonopinion.cases.audit.share import Share, share
 from sonopinion.cases.exposure import is_reader
-from sonopinion.cases.tables import Exposure, Lesion
+from sonopinion.cases.tables import Exposure, Lesion, Reading
 from sonopinion.database import Database
 from sonopinion.errors import InvalidInputError
 from sonopinion.stats.performance import Performance, performance
@@ -86,7 +86,10 @@ def record_for(database: Database, caller: Caller, period: Period) -> Record:
     conditions = period.conditions()
     if is_reader(caller):
         seen = select(Exposure.lesion_id).where(Exposure.reader_id == caller.id)
-        conditions.append(Lesion.first_scored_at.is_(None) | Lesion.id.in_(seen))
+        read = select(Reading.lesion_id).where(Reading.reader_id == caller.id)
+        # Others' declined lesions reveal nothing, but would swell the share declined.
+        declined = Lesion.first_scored_at.is_(None) & Lesion.id.in_(read)
+        conditions.append(declined | Lesion.id.in_(seen))
     return load_record(database, *conditions)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from sonopinion.cases.audit.drift import Stratum
 from sonopinion.cases.audit.figures import Audit
 from sonopinion.cases.audit.record import Record
+from sonopinion.database import now
 from sonopinion.stats.columns import Flags, Floats
 from sonopinion.stats.estimate import Estimate
 from sonopinion.stats.plots import calibration_plot, roc_plot, trend_plot
@@ -62,9 +63,10 @@ def readers_plot(*, malignant: Flags, probability: Floats, unaided: Floats, aide
 
 def _calendar(by_month: list[Stratum]) -> dict[str, Stratum | None]:
     """The latest months by their labels, with the empty ones, so that time runs evenly."""
-    if not by_month:
+    # A scanner whose clock is years ahead mustn't push the real months off the plot.
+    known = {month.name: month for month in by_month if month.name <= f"{now():%Y-%m}"}
+    if not known:
         return {}
-    known = {month.name: month for month in by_month}
-    first, last = (np.datetime64(month.name, "M") for month in (by_month[0], by_month[-1]))
+    first, last = np.datetime64(min(known), "M"), np.datetime64(max(known), "M")
     months = np.arange(first, last + np.timedelta64(1, "M"))[-_MONTHS:]
     return {f"{month.item():%b %y}": known.get(str(month)) for month in months}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -34,8 +34,9 @@ _SITE_SUFFIX = re.compile(r"-site-\d+$")
 class Gathered:
     lesions: SiteLesions
     other_networks: int
-    """Left out, as are those in training."""
+    """Left out."""
     in_training: int
+    """Counted as having no outcome."""
 
 
 def active_bundle(service: Service) -> Bundle:
@@ -51,8 +52,12 @@ def gather(service: Service, bundle: Bundle, period: Period) -> Gathered:
     learned = np.zeros_like(usable)
     confirmed = usable & lesions.confirmed
     learned[confirmed] = _in_training(service, bundle, lesions.id[confirmed].tolist())
+    # They lose only their outcomes. Dropping them would make cancer look rarer than it is.
+    unseen = replace(
+        lesions, confirmed=confirmed & ~learned, malignant=lesions.malignant & ~learned
+    )
     return Gathered(
-        lesions=SiteLesions.of(record, usable & ~learned),
+        lesions=SiteLesions.of(replace(record, lesions=unseen), usable),
         other_networks=int((lesions.scored & ~usable).sum()),
         in_training=int(learned.sum()),
     )

@@ -29,7 +29,7 @@
   facts(part.facts)
 })
 
-#let plane(pictures, height) = box(grid(
+#let plane(pictures, height) = box(baseline: top, grid(
   columns: pictures.map(picture => height * picture.aspect),
   column-gutter: 1mm,
   row-gutter: 1mm,

@@ -1,15 +1,17 @@
 """One server and one Chromium for all the browser tests. Each visitor has a context to itself."""
 
-import os
 import secrets
+import shutil
 from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from sonopinion.cases.intake import Upload, create_case
 from sonopinion.settings import Settings
 from sonopinion.web.app import create_app
+from tests.browser.workstation import Workstation
 from tests.servers import program
 from tests.service import PASSWORD, FakeEngine, add_account, serving
 
@@ -20,7 +22,8 @@ expect.set_options(timeout=30_000)
 @pytest.fixture(scope="package")
 def browser():
     with sync_playwright() as playwright:
-        path = os.environ.get("CHROMIUM") or program("chromium")
+        # The shell is the same engine without a browser's windows, and so starts pages sooner.
+        path = shutil.which("chromium-headless-shell") or program("chromium")
         yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
 
@@ -69,3 +72,16 @@ def visit(browser, site):
     with ExitStack() as stack:
         yield open_page
     assert not faults
+
+
+@pytest.fixture
+def open_case(visit, site):
+    """The workstation of a new radiologist, at a case of these files that waits for boxes."""
+
+    def open_files(files, **options):
+        page = visit(**options)
+        uploads = [Upload(file["name"], file["buffer"]) for file in files]
+        case = create_case(site.service, by=page.caller, uploads=uploads)
+        return Workstation.open(page, case.id)
+
+    return open_files

@@ -56,8 +56,8 @@ def test_two_plane_dicom_goes_from_upload_to_signed_reading_in_five_actions_and_
     assert b"4B" in text
 
 
-def test_two_lesions_keep_their_own_places_opinions_and_readings(visit, site):
-    desk = Workstation.upload(visit(), [picture()])
+def test_two_lesions_keep_their_own_places_opinions_and_readings(open_case, site):
+    desk = open_case([picture()])
     page = desk.page
     site.engine.probability = 0.97
     desk.draw(*LESION)
@@ -91,9 +91,9 @@ def test_two_lesions_keep_their_own_places_opinions_and_readings(visit, site):
     expect(desk.button("PDF")).to_be_enabled()
 
 
-def test_a_declined_lesion_says_why_and_can_still_be_signed(visit, site):
+def test_a_declined_lesion_says_why_and_can_still_be_signed(open_case, site):
     site.engine.decline = "There is Doppler colour in the box. Use a B-mode image."
-    desk = Workstation.upload(visit(), [picture()])
+    desk = open_case([picture()])
     desk.draw(*LESION)
     desk.call("0")
 
@@ -105,8 +105,8 @@ def test_a_declined_lesion_says_why_and_can_still_be_signed(visit, site):
     assert calls(desk.stored()["lesions"][0])[-1] == ("0", True, True)
 
 
-def test_marking_a_lesion_as_a_node_takes_its_probability_away(visit):
-    desk = Workstation.upload(visit(), [picture()])
+def test_marking_a_lesion_as_a_node_takes_its_probability_away(open_case):
+    desk = open_case([picture()])
     desk.draw(*LESION)
     desk.call("3")
     expect(desk.opinion).to_contain_text("%")
@@ -116,9 +116,11 @@ def test_marking_a_lesion_as_a_node_takes_its_probability_away(visit):
     expect(desk.page.locator(".pane-caption")).to_be_empty()
 
 
-def test_a_second_reader_is_blind_until_their_own_call_and_overwrites_nothing(visit, site):
+def test_a_second_reader_is_blind_until_their_own_call_and_overwrites_nothing(
+    open_case, visit, site
+):
     site.engine.probability = 0.83
-    first = Workstation.upload(visit(), study(planes=1, AccessionNumber="SECOND-READER"))
+    first = open_case(study(planes=1, AccessionNumber="SECOND-READER"))
     first.draw(*LESION)
     first.call("3")
     first.page.get_by_placeholder("Comment").fill("Unchanged since 2019")
@@ -148,8 +150,8 @@ def test_a_second_reader_is_blind_until_their_own_call_and_overwrites_nothing(vi
     ]
 
 
-def test_a_reading_is_not_signed_against_boxes_that_another_reader_has_replaced(visit):
-    first = Workstation.upload(visit(), [picture()])
+def test_a_reading_is_not_signed_against_boxes_that_another_reader_has_replaced(open_case, visit):
+    first = open_case([picture()])
     first.draw(*LESION)
     first.call("3")
     second = Workstation.open(visit(), first.case_id)
@@ -188,9 +190,9 @@ def test_skipping_to_the_opinion_makes_the_reading_aided_and_an_override_needs_a
     assert reading["descriptors"]["margin"] == "spiculated"
 
 
-def test_a_changed_box_hides_the_old_opinion_until_a_new_one_is_asked_for(visit, site):
+def test_a_changed_box_hides_the_old_opinion_until_a_new_one_is_asked_for(open_case, site):
     site.engine.probability = 0.83
-    desk = Workstation.upload(visit(), [picture()])
+    desk = open_case([picture()])
     desk.draw(*LESION)
     desk.call("c")
     desk.sign()
@@ -208,8 +210,8 @@ def test_a_changed_box_hides_the_old_opinion_until_a_new_one_is_asked_for(visit,
     assert desk.stored()["lesions"][0]["planes"][0]["box"] == [120, 90, 130, 80]
 
 
-def test_a_birads_key_is_not_taken_by_a_list_that_was_just_picked_from(visit):
-    desk = Workstation.upload(visit(), [picture()])
+def test_a_birads_key_is_not_taken_by_a_list_that_was_just_picked_from(open_case):
+    desk = open_case([picture()])
     desk.draw(*LESION)
     clock = desk.page.get_by_label("Clock position")
     clock.focus()
@@ -220,13 +222,14 @@ def test_a_birads_key_is_not_taken_by_a_list_that_was_just_picked_from(visit):
     assert desk.stored()["lesions"][0]["clock"] == 10
 
 
-def test_boxes_outlive_a_failed_request_and_a_reload(visit):
-    desk = Workstation.upload(visit(), [picture()])
+def test_boxes_outlive_a_failed_request_and_a_reload(open_case):
+    desk = open_case([picture()])
     desk.draw(*LESION)
-    desk.page.route("**/lesions?*", lambda route: route.abort(), times=1)
+    desk.page.context.set_offline(True)
     desk.page.keyboard.press("3")
     expect(desk.page.locator("#toasts")).to_contain_text("could not be reached")
 
+    desk.page.context.set_offline(False)
     desk.page.reload()
     desk.loaded().call("3")
     assert tuple(desk.stored()["lesions"][0]["planes"][0]["box"]) == LESION

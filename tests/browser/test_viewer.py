@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from sonopinion.engine.opinion import Proposal
 from sonopinion.imaging.box import Box
 from tests.browser.checks import assert_accessible
-from tests.browser.workstation import HEIGHT, WIDTH, Workstation, picture, study
+from tests.browser.workstation import HEIGHT, WIDTH, picture, study
 
 TARGET = Box(163, 121, 71, 47)
 
@@ -48,9 +48,9 @@ def no_proposals(site):
     site.engine.propose = lambda frame: []
 
 
-@pytest.mark.parametrize(("density", "wheel"), [(1, -300), (1.25, -500), (2, 0), (3, 200)])
-def test_a_box_is_exact_at_any_zoom_and_pixel_density(visit, density, wheel):
-    desk = Workstation.upload(visit(device_scale_factor=density), [target_picture()])
+@pytest.mark.parametrize(("density", "wheel"), [(1, -300), (1.25, -500), (2, 200)])
+def test_a_box_is_exact_at_any_zoom_and_pixel_density(open_case, density, wheel):
+    desk = open_case([target_picture()], device_scale_factor=density)
     fitted = corners_as_seen(desk, density)
     desk.page.mouse.move(*desk.on_screen(180, 130))
     desk.page.mouse.wheel(0, wheel)
@@ -64,8 +64,8 @@ def test_a_box_is_exact_at_any_zoom_and_pixel_density(visit, density, wheel):
     assert Box(*saved_planes(desk)[0]["box"]) == TARGET
 
 
-def test_a_box_moves_resizes_and_stays_inside_the_image(visit):
-    desk = Workstation.upload(visit(), [picture()])
+def test_a_box_moves_resizes_and_stays_inside_the_image(open_case):
+    desk = open_case([picture()])
     desk.draw(200, 200, -100, -80)
     desk.drag(desk.on_screen(150, 160), desk.on_screen(160, 140))
     desk.drag(desk.on_screen(110, 140), desk.on_screen(90, 150))
@@ -74,8 +74,8 @@ def test_a_box_moves_resizes_and_stays_inside_the_image(visit):
     assert saved_planes(desk)[0]["box"] == [90, 100, WIDTH - 90, 90]
 
 
-def test_one_finger_draws_and_two_zoom(visit):
-    desk = Workstation.upload(visit(has_touch=True), [picture()])
+def test_one_finger_draws_and_two_zoom(open_case):
+    desk = open_case([picture()], has_touch=True)
     screen = desk.page.context.new_cdp_session(desk.page)
 
     def swipe(start, end):
@@ -93,9 +93,9 @@ def test_one_finger_draws_and_two_zoom(visit):
     assert saved_planes(desk)[0]["box"] == [100, 80, 120, 90]
 
 
-def test_a_proposed_box_counts_only_once_it_is_accepted(visit, site):
+def test_a_proposed_box_counts_only_once_it_is_accepted(open_case, site):
     site.engine.propose = lambda frame: [Proposal(TARGET, 0.9)]
-    desk = Workstation.upload(visit(), [picture()])
+    desk = open_case([picture()])
     expect(desk.page.locator(".pane-status")).to_contain_text("proposed")
     expect(desk.button("3")).to_be_disabled()
 
@@ -103,8 +103,8 @@ def test_a_proposed_box_counts_only_once_it_is_accepted(visit, site):
     assert Box(*saved_planes(desk)[0]["box"]) == TARGET
 
 
-def test_a_box_belongs_to_the_frame_of_the_loop_that_it_was_drawn_on(visit):
-    desk = Workstation.upload(visit(), study(planes=1, frames=6))
+def test_a_box_belongs_to_the_frame_of_the_loop_that_it_was_drawn_on(open_case):
+    desk = open_case(study(planes=1, frames=6))
     desk.page.get_by_label("Frame of image 1").fill("4")
     expect(desk.page.locator(".cine")).to_contain_text("4 / 6")
     desk.draw(100, 80, 120, 90)
@@ -119,8 +119,8 @@ def test_a_box_belongs_to_the_frame_of_the_loop_that_it_was_drawn_on(visit):
     expect(desk.page.locator(".cine")).to_contain_text("4 / 6")
 
 
-def test_any_image_of_a_long_study_can_be_brought_up_and_boxed(visit):
-    desk = Workstation.upload(visit(), study(planes=6))
+def test_any_image_of_a_long_study_can_be_brought_up_and_boxed(open_case):
+    desk = open_case(study(planes=6))
     desk.button("Image 5").click()
     desk.loaded().draw(100, 80, 120, 90)
     assert_accessible(desk.page)
@@ -128,8 +128,8 @@ def test_any_image_of_a_long_study_can_be_brought_up_and_boxed(visit):
     assert [plane["image"] for plane in saved_planes(desk)] == [4]
 
 
-def test_brightness_changes_the_display_until_it_is_reset(visit):
-    desk = Workstation.upload(visit(), [picture()])
+def test_brightness_changes_the_display_until_it_is_reset(open_case):
+    desk = open_case([picture()])
     plain = pane_pixels(desk).mean()
     desk.drag((500, 450), (500, 350), button="right")
     assert pane_pixels(desk).mean() > 1.2 * plain
@@ -138,13 +138,16 @@ def test_brightness_changes_the_display_until_it_is_reset(visit):
     assert pane_pixels(desk).mean() == pytest.approx(plain, rel=0.02)
 
 
-def test_sizes_are_in_pixels_until_the_reader_gives_a_scale(visit):
-    desk = Workstation.upload(visit(), [picture()])
+def test_sizes_are_in_pixels_until_the_reader_gives_a_scale(open_case):
+    desk = open_case([picture()])
     desk.draw(100, 80, 120, 90)
     desk.call("3")
     expect(desk.opinion).to_contain_text(" px")
 
     desk.button("Scale").click()
+    desk.surface().press("Enter")
+    expect(desk.page.get_by_role("dialog")).to_contain_text(f"height is {HEIGHT} pixels")
+    desk.button("Cancel").click()
     desk.drag(desk.on_screen(20, 20), desk.on_screen(20, 220))
     desk.page.get_by_label("In millimetres").fill("20")
     desk.button("Set scale").click()

@@ -23,7 +23,7 @@ export class Images {
       onChange: ({ plane }, box) => this.#edit(() => Object.assign(plane, { box })),
       onRemove: ({ plane }) => this.#edit((sheet) => sheet.removePlane(plane)),
       onPick: (mark) => (mark.sheet ? desk.select(mark.sheet) : this.#add(mark)),
-      onMeasure: (image, pixels) => this.#askScale(image, pixels),
+      onMeasure: (image, pixels, what) => this.#askScale(image, pixels, what),
       onFrame: () => this.#draw(),
       onTool: () => desk.changed(),
     });
@@ -117,14 +117,11 @@ export class Images {
     return this.#scales.get(image) ?? scaled?.mm_per_pixel;
   }
 
-  async #askScale(image, pixels) {
+  async #askScale(image, pixels, what) {
     const length = { name: "mm", type: "number", min: 0.5, max: 300, step: "any", required: true };
     const mm = await dialog({
       title: `Scale of image ${image + 1}`,
-      body: field(
-        `The line is ${Math.round(pixels)} pixels long. In millimetres:`,
-        el("input", length),
-      ),
+      body: field(`${what} is ${Math.round(pixels)} pixels. In millimetres:`, el("input", length)),
       confirm: "Set scale",
       submit: (values) => Number(values.mm),
     });

@@ -76,7 +76,11 @@ function agreement({ members, planes, uncertain, bundle }) {
       `${count(members.length, "model")}: ${range(members)}`,
       several && ` · planes: ${range(planes)}`,
     ),
-    uncertain && el("p.small", "The models or planes disagree, so give this opinion less weight."),
+    uncertain &&
+      el(
+        "p.small",
+        "The models or planes disagree: give this opinion less weight. It can’t be category 3.",
+      ),
     members.map((member) => bar(member.name, member.probability)),
     several && planes.map((plane) => bar(planeName(plane), plane.probability)),
     el("p.muted.small", `Bundle ${bundle}`),

@@ -6,9 +6,11 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 const BOX_STEP = 8;
 const PAN_STEP = 40;
 
+const ENTER = { box: place, ruler: measureHeight };
+
 export function followKeyboard(pane) {
   const keys = {
-    Enter: () => place(pane),
+    Enter: () => ENTER[pane.viewer.tool]?.(pane),
     Delete: () => remove(pane),
     Backspace: () => remove(pane),
     PageUp: () => pane.cine?.step(-1),
@@ -24,7 +26,6 @@ export function followKeyboard(pane) {
 
 /** Accept the proposed box, or put a new one in the middle of the view. */
 function place(pane) {
-  if (pane.viewer.tool !== "box") return;
   const proposal = pane.marks().find((mark) => mark.kind === "proposal");
   if (proposal) {
     pane.viewer.handlers.onPick(proposal);
@@ -35,6 +36,10 @@ function place(pane) {
   const half = 50 / pane.canvas.scale;
   const box = between({ x: x - half, y: y - half }, { x: x + half, y: y + half }, pane.image);
   if (!isEmpty(box)) pane.commit(null, box);
+}
+
+function measureHeight({ viewer, index, image }) {
+  viewer.handlers.onMeasure(index, image.height, "The whole image’s height");
 }
 
 function remove(pane) {

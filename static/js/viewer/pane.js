@@ -119,11 +119,7 @@ export class Pane {
       opacity: this.viewer.opacity,
       handles: this.viewer.tool === "box",
     });
-    const active = marks.findLast((mark) => mark.kind === "active");
-    const proposed = marks.some((mark) => mark.kind === "proposal");
-    const offer = proposed ? "Enter accepts the proposed box" : "";
-    const drawing = this.viewer.tool === "box";
-    setText(this.status, active && drawing ? describe(active.box) : offer);
+    setText(this.status, statusOf(this.viewer.tool, marks));
     setText(this.caption, explained[0]?.heat.caption ?? "");
     setText(this.zoom, `${this.canvas.scale.toFixed(2)}×`);
     this.surface.ariaBusy = this.frame === null;
@@ -146,6 +142,14 @@ export class Pane {
     }
     return this.#heat.get(url);
   }
+}
+
+function statusOf(tool, marks) {
+  if (tool === "ruler") return "Drag along a known distance";
+  if (tool !== "box") return "";
+  const active = marks.findLast((mark) => mark.kind === "active");
+  if (active) return describe(active.box);
+  return marks.some((mark) => mark.kind === "proposal") ? "Enter accepts the proposed box" : "";
 }
 
 /** A screen reader would announce even an unchanged text if it were set again. */

@@ -116,7 +116,8 @@ function measure(pane, from) {
     },
     end(event) {
       const to = pane.canvas.pointAt(event);
-      pane.viewer.handlers.onMeasure(pane.index, Math.hypot(to.x - from.x, to.y - from.y));
+      const pixels = Math.hypot(to.x - from.x, to.y - from.y);
+      pane.viewer.handlers.onMeasure(pane.index, pixels, "The line");
     },
   };
 }

@@ -19,7 +19,7 @@ export class Viewer {
 
   /**
    * Handlers, all optional: onDraw({ image, frame, box }), onChange(mark, box), onRemove(mark),
-   * onPick(mark), onMeasure(image, pixels), onFrame(), onTool().
+   * onPick(mark), onMeasure(image, pixels, what), onFrame(), onTool().
    */
   constructor(node, handlers = {}) {
     this.handlers = handlers;

@@ -6,7 +6,6 @@ from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from shutil import copy
-from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import uuid4
 
@@ -14,6 +13,7 @@ import typst
 
 from sonopinion.cases.report.content import CAVEAT, TITLE, Report
 from sonopinion.cases.report.pictures import Picture
+from sonopinion.cases.scratch import scratch_folder
 from sonopinion.errors import ConflictError
 
 _HERE = Path(__file__).parent
@@ -23,7 +23,7 @@ _NO_GLYPH = re.compile(r"the text `(.+)` could not be displayed")
 def as_pdf(report: Report, pictures: list[list[list[Picture]]]) -> bytes:
     """`pictures` goes by finding, and then by plane."""
     content: dict[str, Any] = asdict(report) | {"title": TITLE, "caveat": CAVEAT}
-    with TemporaryDirectory(prefix="sonopinion-") as scratch:
+    with scratch_folder() as scratch:
         for finding, planes in zip(content["findings"], pictures, strict=True):
             finding["planes"] = [[_placed(each, scratch) for each in plane] for plane in planes]
         return _typeset(content, scratch)

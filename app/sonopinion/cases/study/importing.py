@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import cast, get_args
 
 from sqlalchemy import select
@@ -15,6 +14,7 @@ from sonopinion.cases.access_log import log_access
 from sonopinion.cases.job_attempts import Attempt, SupersededError
 from sonopinion.cases.lesions import MAX_PLANES, LesionRequest
 from sonopinion.cases.opinions import PlaneRequest
+from sonopinion.cases.scratch import scratch_folder
 from sonopinion.cases.service import Service
 from sonopinion.cases.study.tables import Study, StudyBirads, StudyLesion
 from sonopinion.cases.uploads import Upload
@@ -66,7 +66,7 @@ def release_archive(session: Session, study: Study) -> None:
 
 @contextmanager
 def _labelled_table(archive: Path, name: str) -> Iterator[LesionTable]:
-    with TemporaryDirectory(prefix="sonopinion-") as scratch:
+    with scratch_folder() as scratch:
         table = read_packed_table(archive, name, Path(scratch))
         if len(table.rows) > MAX_ROWS:
             raise TooLargeError(f"{table.path.name}: a study may have at most {MAX_ROWS:,} rows")

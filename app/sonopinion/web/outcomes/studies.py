@@ -2,13 +2,13 @@
 
 import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, UploadFile
 from fastapi.responses import HTMLResponse, StreamingResponse
 from pydantic import Field
 
+from sonopinion.cases.scratch import scratch_folder
 from sonopinion.cases.study import managing, results
 from sonopinion.cases.study.importing import start_study
 from sonopinion.cases.study.managing import StudyOverview, get_study, overview
@@ -54,7 +54,7 @@ def create_study(
     caller: Admin,
 ) -> StudyOverview:
     """Check the table and its images, and have their opinions made in the background."""
-    with TemporaryDirectory(prefix="sonopinion-") as scratch:
+    with scratch_folder() as scratch:
         archive = Path(scratch, "archive")
         with archive.open("wb") as copy:
             shutil.copyfileobj(form.archive.file, copy)

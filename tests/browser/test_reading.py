@@ -22,7 +22,7 @@ def test_two_plane_dicom_goes_from_upload_to_signed_reading_in_five_actions_and_
     site.engine.probability = 0.83
     page = visit(permissions=["clipboard-read", "clipboard-write"])
 
-    desk = Workstation.upload(page, study(PatientName="Novak^Ana"))
+    desk = Workstation.upload(page, study(PatientName="Novak^Ana=Новак^Ана"))
     desk.draw(*LESION, pane=0)
     desk.draw(*ELSEWHERE, pane=1)
     expect(desk.button("PDF")).to_be_disabled()
@@ -35,7 +35,7 @@ def test_two_plane_dicom_goes_from_upload_to_signed_reading_in_five_actions_and_
     assert lesion["side"] == "left"
     assert calls(lesion) == [("4B", True, False), ("4B", False, True)]
     assert lesion["readings"][1]["reason"] == "Kept my own first call"
-    expect(page.get_by_role("heading", level=1)).to_have_text("Novak, Ana")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Novak, Ana / Новак, Ана")
     expect(desk.opinion).to_contain_text("83%")
     expect(desk.opinion).to_contain_text("BI-RADS 4C")
     expect(desk.opinion).to_contain_text(" mm")
@@ -89,6 +89,20 @@ def test_two_lesions_keep_their_own_places_opinions_and_readings(open_case, site
     assert calls(first) == [("5", True, False), ("5", False, True)]
     assert calls(second) == [("4A", True, False), ("3", False, True)]
     expect(desk.button("PDF")).to_be_enabled()
+
+
+def test_the_side_follows_the_boxed_files_until_the_reader_gives_one(open_case):
+    desk = open_case([*study(planes=1, Laterality="L"), picture()])
+    side = desk.page.get_by_label("Side", exact=True)
+    desk.draw(*LESION)
+    expect(side).to_have_value("left")
+    desk.page.keyboard.press("Delete")
+    desk.draw(*LESION, pane=1)
+    expect(side).to_have_value("")
+
+    side.select_option("right")
+    desk.draw(*LESION)
+    expect(side).to_have_value("right")
 
 
 def test_a_declined_lesion_says_why_and_can_still_be_signed(open_case, site):

@@ -34,6 +34,7 @@ export class Desk extends EventTarget {
   }
 
   changed() {
+    this.sheet.takeSideFrom(this.case.images);
     this.#keepDrafts();
     this.dispatchEvent(new Event("change"));
   }
@@ -96,9 +97,9 @@ export class Desk extends EventTarget {
   #keepDrafts() {
     const drafts = this.sheets
       .filter((sheet) => sheet.changed || Object.keys(sheet.edits).length)
-      .map(({ lesion, planes, details, edits, changed }) => ({
+      .map(({ lesion, planes, details, sideGiven, edits, changed }) => ({
         id: lesion?.id,
-        work: { edits, ...(changed && { planes }), ...(!lesion && { details }) },
+        work: { edits, ...(changed && { planes }), ...(!lesion && { details, sideGiven }) },
       }));
     if (drafts.length) sessionStorage.setItem(this.#draftKey, JSON.stringify(drafts));
     else sessionStorage.removeItem(this.#draftKey);

@@ -107,7 +107,6 @@ export class Images {
     this.#edit((sheet) => {
       if (replaced) replaced.box = drawn.box;
       else sheet.addPlane(drawn, this.#scaleOf(drawn.image));
-      if (!sheet.lesion) sheet.details.side ??= this.desk.case.images[drawn.image].side;
     });
   }
 

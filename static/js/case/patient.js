@@ -2,15 +2,9 @@
 
 import { badge } from "../lib/dom.js";
 
-/** DICOM's Family^Given^Middle as "Family, Given Middle". */
-export function personName(name) {
-  const [family, ...rest] = name.split("^").filter(Boolean);
-  return rest.length ? `${family}, ${rest.join(" ")}` : family;
-}
-
 export function patientTitle({ patient, simulated }) {
   if (simulated) return "Simulated sample";
-  return (patient.name && personName(patient.name)) || patient.id || "Unnamed case";
+  return patient.name || patient.id || "Unnamed case";
 }
 
 export const patientId = ({ id, issuer }) => id && (issuer ? `${id} (${issuer})` : id);

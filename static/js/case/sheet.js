@@ -8,8 +8,6 @@ export const isReader = user.role === "radiologist";
 /** Asking blind keeps a radiologist's next reading unaided. */
 export const blind = (path) => `${path}?blind=${isReader}`;
 
-const FRESH_DETAILS = { kind: "mass", side: null, clock: null, distance_cm: null };
-
 function editable({ image, frame, box, plane, mm_per_pixel, scale_from }) {
   const scale = scale_from === "user" ? mm_per_pixel : null;
   return { image, frame, box: toBox(box), plane, mm_per_pixel: scale };
@@ -18,7 +16,8 @@ function editable({ image, frame, box, plane, mm_per_pixel, scale_from }) {
 export class Sheet {
   lesion = null;
   planes = [];
-  details = { ...FRESH_DETAILS };
+  details = { kind: "mass", side: null, clock: null, distance_cm: null };
+  sideGiven = false;
   /** What the reader has changed since their last reading. */
   edits = {};
 
@@ -116,7 +115,15 @@ export class Sheet {
     this.#adopt(lesion, { keepBoxes: false });
   }
 
+  /** Until the reader says, a new lesion is on the side that the files of its planes agree on. */
+  takeSideFrom(images) {
+    if (this.lesion || this.sideGiven) return;
+    const sides = new Set(this.planes.flatMap((plane) => images[plane.image].side ?? []));
+    this.details.side = sides.size === 1 ? [...sides][0] : null;
+  }
+
   async setDetails(details) {
+    this.sideGiven ||= "side" in details;
     if (this.lesion) this.#adopt(await patch(blind(this.#path), details));
     else Object.assign(this.details, details);
   }

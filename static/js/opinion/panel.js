@@ -83,7 +83,10 @@ function agreement({ members, planes, uncertain, bundle }) {
       ),
     members.map((member) => bar(member.name, member.probability)),
     several && planes.map((plane) => bar(planeName(plane), plane.probability)),
-    el("p.muted.small", `Bundle ${bundle}`),
+    el(
+      "p.muted.small",
+      `Bundle ${bundle}. The whole is calibrated afresh, so it isn’t their mean.`,
+    ),
   );
 }
 

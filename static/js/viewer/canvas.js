@@ -15,7 +15,6 @@ const STYLES = {
 
 export class Canvas {
   scale = 1;
-  #fitted = true;
   #stage;
   #pictureLayer = new Konva.Layer({ listening: false });
   #markLayer = new Konva.Layer({ listening: false });
@@ -41,7 +40,7 @@ export class Canvas {
   #resize() {
     for (const layer of this.#stage.getLayers()) layer.getCanvas().setPixelRatio(devicePixelRatio);
     this.#stage.size({ width: this.container.clientWidth, height: this.container.clientHeight });
-    if (this.#fitted) this.fit();
+    this.fit();
   }
 
   #place(scale, x, y) {
@@ -54,7 +53,6 @@ export class Canvas {
     const { width, height } = this.#stage.size();
     if (!width || !height) return;
     const scale = Math.min(width / this.image.width, height / this.image.height);
-    this.#fitted = true;
     this.#place(
       scale,
       (width - scale * this.image.width) / 2,
@@ -66,13 +64,16 @@ export class Canvas {
   zoom(factor, about = this.centre()) {
     const scale = Math.min(Math.max(this.scale * factor, ZOOM.least), ZOOM.most);
     const growth = scale - this.scale;
-    this.#fitted = false;
     this.#place(scale, this.#stage.x() - about.x * growth, this.#stage.y() - about.y * growth);
   }
 
   pan(dx, dy) {
-    this.#fitted = false;
     this.#stage.move({ x: dx, y: dy });
+  }
+
+  centreOn({ x, y }) {
+    const centre = this.centre();
+    this.pan((centre.x - x) * this.scale, (centre.y - y) * this.scale);
   }
 
   /** The point of the image under a pointer. */
@@ -127,7 +128,7 @@ export class Canvas {
     const above = box.y * this.scale > 24;
     const anchor = this.#unscaled(box.x, above ? box.y : box.y + box.height);
     return new Konva.Label({ ...anchor, offsetY: above ? 23 : -5 }).add(
-      new Konva.Tag({ fill: "rgb(0 0 0 / 70%)", cornerRadius: 3 }),
+      new Konva.Tag({ fill: "rgb(0 0 0 / 82%)", cornerRadius: 3 }),
       new Konva.Text({ text, fill, padding: 3, fontSize: 12, fontFamily: "Inter, sans-serif" }),
     );
   }

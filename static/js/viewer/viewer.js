@@ -61,7 +61,7 @@ export class Viewer {
         ),
       ),
     );
-    this.setLayout(images.length === 3 ? MOST_PANES : 2);
+    this.setLayout(2);
   }
 
   /**
@@ -129,7 +129,8 @@ export class Viewer {
   zoom(factor) {
     for (const pane of this.panes) {
       const box = pane.marks().find((mark) => mark.kind === "active")?.box;
-      pane.canvas.zoom(factor, box && { x: box.x + box.width / 2, y: box.y + box.height / 2 });
+      if (box) pane.canvas.centreOn({ x: box.x + box.width / 2, y: box.y + box.height / 2 });
+      pane.canvas.zoom(factor);
     }
   }
 

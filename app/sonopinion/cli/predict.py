@@ -13,10 +13,13 @@ from sonopinion.errors import InvalidInputError
 from sonopinion.imaging.box import Box
 from sonopinion.imaging.decode import open_image
 from sonopinion.imaging.frame import Plane
+from sonopinion.imaging.image_file import check_one_patient
 from sonopinion.tables.lesions import read_lesion_table
 from sonopinion.tables.writing import csv_lines, write_csv
 
 app = typer.Typer(add_completion=False)
+
+_IMAGE_SUFFIXES = {".bmp", ".dcm", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 
 
 @app.command()
@@ -46,20 +49,21 @@ def predict(
     if boxes:
         planes = _planes(sources, boxes, frame)
         text = as_json(Engine.load(bundle, device).assess(planes)) + "\n"
-        out.write_text(text, "utf-8") if out else sys.stdout.write(text)
+        if out:
+            out.write_text(text, "utf-8")
+        else:
+            sys.stdout.write(text)
     elif len(sources) > 1 or sources[0].suffix.lower() in _IMAGE_SUFFIXES:
         raise InvalidInputError("give --box X,Y,W,H for each image, or give one lesion table")
     else:
         _predict_table(sources[0], out, bundle, device)
 
 
-_IMAGE_SUFFIXES = {".bmp", ".dcm", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
-
-
 def _planes(images: list[Path], boxes: list[str], frame: int) -> list[Plane]:
     if len(boxes) != len(images):
         raise InvalidInputError(f"{len(images)} images need {len(images)} boxes, not {len(boxes)}")
     files = [open_image(path, path.name) for path in images]
+    check_one_patient(files)
     return [file.plane(Box.parse(box), frame) for file, box in zip(files, boxes, strict=True)]
 
 

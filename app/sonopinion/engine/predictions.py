@@ -10,7 +10,7 @@ from functools import partial
 from sonopinion.engine.ensemble import Engine
 from sonopinion.engine.opinion import Declined, Opinion
 from sonopinion.errors import InvalidInputError
-from sonopinion.tables.lesions import LesionRow, LesionTable
+from sonopinion.tables.lesions import LesionRow, LesionTable, load_planes
 from sonopinion.tables.sheet import column_key
 
 COLUMNS = ("lesion", "status", "probability", "category", "reason")
@@ -46,7 +46,7 @@ class PredictionTable:
 
 def _result(engine: Engine, rows: Sequence[LesionRow]) -> _Result:
     try:
-        opinion = engine.assess([row.load() for row in rows], findings=False)
+        opinion = engine.assess(load_planes(rows), findings=False)
     except InvalidInputError as error:
         return "error", None, None, str(error)
     if isinstance(opinion, Declined):

@@ -4,7 +4,7 @@ import errno
 import io
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
@@ -85,6 +85,14 @@ class ImageFile(ABC):
 
     @abstractmethod
     def _decode(self, index: int) -> Frame: ...
+
+
+def check_one_patient(files: Sequence[ImageFile]) -> None:
+    """Refuse to take images of two patients for planes of one lesion."""
+    names = {file.study.patient_id: file.name for file in files if file.study}
+    names.pop(None, None)
+    if len(names) > 1:
+        raise InvalidInputError(f"{' and '.join(names.values())} are of different patients")
 
 
 def open_source(source: Source) -> BinaryIO:

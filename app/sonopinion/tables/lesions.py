@@ -9,6 +9,7 @@ from sonopinion.errors import InvalidInputError
 from sonopinion.imaging.box import Box
 from sonopinion.imaging.decode import open_image
 from sonopinion.imaging.frame import Plane, Spacing
+from sonopinion.imaging.image_file import ImageFile, check_one_patient
 from sonopinion.tables.labels import parse_label
 from sonopinion.tables.paths import FileFinder
 from sonopinion.tables.sheet import Sheet, SheetRow, column_key, read_sheet
@@ -43,6 +44,9 @@ class LesionRow:
         return next((text for column, text in self.cells.items() if column_key(column) == key), "")
 
     def load(self) -> Plane:
+        return self.open()[1]
+
+    def open(self) -> tuple[ImageFile, Plane]:
         if self.error or self.box is None:
             raise InvalidInputError(self.error)
         try:
@@ -50,7 +54,14 @@ class LesionRow:
             plane = image.plane(self.box, self.frame)
         except InvalidInputError as error:
             raise type(error)(f"row {self.number}: {error}") from error
-        return replace(plane, spacing=self.spacing) if self.spacing else plane
+        return image, replace(plane, spacing=self.spacing) if self.spacing else plane
+
+
+def load_planes(rows: Sequence[LesionRow]) -> list[Plane]:
+    """The planes of one lesion."""
+    files, planes = zip(*(row.open() for row in rows), strict=True)
+    check_one_patient(files)
+    return list(planes)
 
 
 @dataclass(frozen=True, slots=True)

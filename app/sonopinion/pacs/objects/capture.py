@@ -80,7 +80,7 @@ def _plane_block(view: View) -> Image.Image:
     """The image as it is and, beside it, under the map."""
     frame, plane = view.frame, view.plane
     pictures = [frame.grey if frame.colour is None else frame.colour]
-    notes = [size(plane) or f"Image {plane.image.position + 1}"]
+    notes = [": ".join(filter(None, [f"Image {plane.image.position + 1}", size(plane)]))]
     if plane.maps:
         saliency = plane.maps[0].saliency()
         pictures.append(blend(frame.grey, saliency))

@@ -40,11 +40,12 @@ def measure(reader: httpx.Client, admin: httpx.Client) -> dict[str, float]:
 def main() -> None:
     results = defaultdict(list)
     with harness.new_site() as site:
-        synthetic_record.add_originals(site)
+        originals = synthetic_record.add_originals(site)
         copies = 1
         for size in SIZES:
-            synthetic_record.add_copies(site, range(copies, size // synthetic_record.ORIGINALS))
-            copies = size // synthetic_record.ORIGINALS
+            wanted = size // synthetic_record.ORIGINALS
+            synthetic_record.add_copies(site, originals, range(copies, wanted))
+            copies = wanted
             server = site.server()
             measured = measure(site.client(server, "radiologist"), site.client(server, "admin"))
             for title, seconds in measured.items():

@@ -1,8 +1,18 @@
 """A large record, quickly: some cases are made through the API, and their rows copied in SQL."""
 
 import random
+from contextlib import closing
 
-from sqlalchemy import ColumnElement, Connection, Table, func, literal, literal_column, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    create_engine,
+    func,
+    literal,
+    literal_column,
+    select,
+)
 
 from sonopinion.database import Base
 from sonopinion.settings import Settings
@@ -17,12 +27,11 @@ _TABLES = (
     *("cases", "images", "lesions", "opinions", "planes", "saliency_maps"),
     *("readings", "outcomes", "exposures", "access_log"),
 )
-_MARKED = ("id", "case_id", "lesion_id", "opinion_id", "image_id", "plane_id")
-_COPY_MARK = "~"
+_IDS = ("id", "case_id", "lesion_id", "opinion_id", "image_id", "plane_id")
 
 
-def add_originals(site: Site) -> None:
-    """Most are read twice, unaided and then aided, and four in ten have an outcome."""
+def add_originals(site: Site) -> dict[Table, int]:
+    """Most are read unaided and then aided; four in ten have an outcome. Gives the row counts."""
     rng = random.Random(0)
     engine = FakeEngine()
     app = create_app(Settings(**site.settings), engine)
@@ -42,22 +51,23 @@ def add_originals(site: Site) -> None:
         if rng.random() < 0.45:
             result = "malignant" if rng.random() < engine.probability else "benign"
             reader.post(f"{lesion}/pathology", json={"result": result}).raise_for_status()
-    app.state.service.close()
+    with closing(app.state.service) as service, service.database.read() as session:
+        tables = [Base.metadata.tables[name] for name in _TABLES]
+        return {table: session.scalar(select(func.count()).select_from(table)) for table in tables}
 
 
-def add_copies(site: Site, numbers: range) -> None:
+def add_copies(site: Site, originals: dict[Table, int], numbers: range) -> None:
     """Each number makes one more copy of the originals, with other patients, on an earlier day."""
-    with site.service() as service, service.database.write() as session:
-        connection = session.connection()
-        connection.exec_driver_sql("PRAGMA cache_size=-1000000")
-        for name in _TABLES:
-            _copy(connection, Base.metadata.tables[name], numbers)
+    engine = create_engine(Settings(**site.settings).database_address, isolation_level="AUTOCOMMIT")
+    with engine.connect() as connection:
+        for pragma in ("journal_mode=OFF", "synchronous=OFF", "cache_size=-500000"):
+            connection.exec_driver_sql(f"PRAGMA {pragma}")
+        for table, count in originals.items():
+            _copy(connection, table, count, numbers)
+    engine.dispose()
 
 
-def _copy(connection: Connection, table: Table, numbers: range) -> None:
-    # The originals were the first rows.
-    key = next(column for column in table.columns if column.name in _MARKED)
-    count = connection.scalar(select(func.count()).where(~key.contains(_COPY_MARK)))
+def _copy(connection: Connection, table: Table, count: int, numbers: range) -> None:
     originals = select(table).order_by(literal_column("rowid")).limit(count).subquery()
     for number in numbers:
         values = [_varied(column, number) for column in originals.columns]
@@ -65,8 +75,8 @@ def _copy(connection: Connection, table: Table, numbers: range) -> None:
 
 
 def _varied(column: ColumnElement, number: int) -> ColumnElement:
-    prefix = f"{random.Random(number).getrandbits(40):010x}{_COPY_MARK}"
-    if column.name in (*_MARKED, "patient_id", "accession", "search_text"):
+    prefix = f"{random.Random(number).getrandbits(32):08x}"
+    if column.name in (*_IDS, "patient_id", "accession", "search_text"):
         return literal(prefix) + column
     if column.name == "created_at":
         return func.strftime("%Y-%m-%d %H:%M:%f000", column, f"-{2 * number} days")

@@ -182,7 +182,7 @@ def upgrade() -> None:
         sa.Column("user_id", sa.Text, nullable=False),
         sa.Column("key", sa.Text, nullable=False),
         sa.Column("fingerprint", sa.Text, nullable=False),
-        sa.Column("case_id", sa.Text, nullable=False),
+        sa.Column("case_id", sa.Text),
         sa.Column("made_id", sa.Text, nullable=False),
         sa.ForeignKeyConstraint(
             ["case_id"], ["cases.id"], name="fk_receipts_case_id", ondelete="CASCADE"

@@ -86,7 +86,7 @@ class Site(ExitStack):
     def client(self, server, role="integration"):
         headers = {"Authorization": f"Bearer {self.tokens[role]}"}
         client = httpx.Client(
-            base_url=server.url, headers=headers, timeout=60, trust_env=False, verify=False
+            base_url=server.url, headers=headers, timeout=300, trust_env=False, verify=False
         )
         return self.enter_context(client)
 

@@ -32,7 +32,7 @@ class Once:
             raise InvalidInputError("this Idempotency-Key was already used for another request")
         return receipt.made_id if receipt else None
 
-    def made(self, session: Session, made_id: str, *, case_id: str) -> None:
+    def made(self, session: Session, made_id: str, *, case_id: str | None) -> None:
         if self.key is not None:
             session.add(
                 Receipt(

@@ -301,7 +301,7 @@ class Receipt(Base):
     user_id: Mapped[str] = mapped_column(ForeignKey("users.id"), primary_key=True)
     key: Mapped[str] = mapped_column(primary_key=True)
     fingerprint: Mapped[str]
-    case_id: Mapped[CaseId]
+    case_id: Mapped[CaseId | None]
     made_id: Mapped[str]
 
 

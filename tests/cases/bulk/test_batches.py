@@ -27,8 +27,10 @@ which one;study.zip;40;30;80;60;P-7;
 """
 
 
-def submit(client, archive):
-    response = client.post("/api/v1/batches", files={"file": ("batch.zip", archive)})
+def submit(client, archive, headers=None):
+    response = client.post(
+        "/api/v1/batches", files={"file": ("batch.zip", archive)}, headers=headers
+    )
     assert response.status_code == 202, response.text
     return response.headers["location"]
 
@@ -70,6 +72,12 @@ def test_each_lesion_becomes_a_case_and_a_bad_row_fails_alone(integration, jobs,
     loop = integration.get(f"/api/v1/cases/{rows['loop']['case_id']}").json()
     assert [(p["image"], p["frame"]) for p in loop["lesions"][0]["planes"]] == [(0, 0), (0, 1)]
     assert len(stored_files(service)) == 3
+
+
+def test_a_repeat_with_the_same_key_makes_nothing_new(integration, jobs):
+    archive, key = batch_of(["P-1"]), {"Idempotency-Key": "monday"}
+    assert submit(integration, archive, key) == submit(integration, archive, key)
+    assert jobs.run_due() == 1
 
 
 def test_an_outage_at_the_commit_keeps_the_files_for_the_next_try(integration, jobs, service):

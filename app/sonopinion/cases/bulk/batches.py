@@ -15,6 +15,7 @@ from sonopinion.cases.access_log import log_access
 from sonopinion.cases.bulk.scoring import KIND
 from sonopinion.cases.bulk.tables import Batch, BatchLesion, BatchPlane
 from sonopinion.cases.jobs import Job
+from sonopinion.cases.receipts import Once
 from sonopinion.cases.service import Service
 from sonopinion.cases.tables import Lesion, Opinion
 from sonopinion.cases.uploads import storable
@@ -38,10 +39,13 @@ class Result:
     case_id: str | None = None
 
 
-def submit(service: Service, *, by: Caller, table: LesionTable) -> Batch:
+def submit(service: Service, *, by: Caller, table: LesionTable, repeat: Once) -> Batch:
     """Store the images and leave a job for each lesion. A bad row fails only its own lesion."""
     if len(table.rows) > MAX_ROWS:
         raise TooLargeError(f"a batch takes at most {MAX_ROWS:,} rows, not {len(table.rows):,}")
+    with service.database.write() as session:  # before storing what may since have been erased
+        if earlier := repeat.already_made(session):
+            return get_batch(session, earlier)
     lesions = table.lesions()
     faults = {name: _fault(rows) for name, rows in lesions.items()}
     paths = list({row.image for row in table.rows if not faults[row.lesion]})
@@ -50,6 +54,9 @@ def submit(service: Service, *, by: Caller, table: LesionTable) -> Batch:
 
     batch = Batch(id=new_id(), created_by_id=by.id)
     with service.database.write() as session:
+        if earlier := repeat.already_made(session):
+            return get_batch(session, earlier)
+        repeat.made(session, batch.id, case_id=None)
         image_files.secure(service, session, {digest: path for path, digest in digests.items()})
         session.add(batch)
         for position, (name, rows) in enumerate(lesions.items()):

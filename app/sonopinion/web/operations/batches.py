@@ -16,11 +16,13 @@ from starlette.datastructures import UploadFile
 from sonopinion.accounts.roles import Caller
 from sonopinion.cases.access_log import log_access
 from sonopinion.cases.bulk import batches, tables
+from sonopinion.cases.receipts import once
 from sonopinion.cases.scratch import scratch_folder
+from sonopinion.cases.uploads import Upload
 from sonopinion.errors import InvalidInputError
 from sonopinion.tables.packed import read_packed_table
 from sonopinion.tables.writing import csv_lines
-from sonopinion.web.api.fields import PREFIX, Items, Reply
+from sonopinion.web.api.fields import PREFIX, IdempotencyKey, Items, Reply
 from sonopinion.web.dependencies import Allow, Scoring, ServiceDep
 
 router = APIRouter(prefix=f"{PREFIX}/batches", tags=["Operations"])
@@ -48,7 +50,12 @@ class Batch(ListedBatch):
 
 @router.post("", status_code=202, openapi_extra=_BODY)
 async def submit_batch(
-    request: Request, response: Response, service: ServiceDep, scoring: Scoring, caller: Submitter
+    request: Request,
+    response: Response,
+    service: ServiceDep,
+    scoring: Scoring,
+    caller: Submitter,
+    key: IdempotencyKey = None,
 ) -> Batch:
     """Store a lesion table's images, and make a case of each lesion in the background."""
 
@@ -57,8 +64,10 @@ async def submit_batch(
             archive = Path(scratch, "upload.zip")
             with archive.open("wb") as copy:
                 shutil.copyfileobj(file.file, copy)
-            table = read_packed_table(archive, file.filename or "the ZIP", Path(scratch))
-            batch = batches.submit(service, by=caller, table=table)
+            upload = Upload(file.filename or "the ZIP", archive)
+            table = read_packed_table(archive, upload.name, Path(scratch))
+            repeat = once(caller, key, "batch", [upload])
+            batch = batches.submit(service, by=caller, table=table, repeat=repeat)
         with service.database.read() as session:
             return _counted(session, batch)
 

@@ -6,7 +6,11 @@ const TOAST_MS = { good: 3000, info: 4000, bad: 10000 };
 
 export function toast(message, tone = "good") {
   const notice = el(`p.notice.${tone}`, message);
-  byId("toasts").replaceChildren(notice);
+  const toasts = byId("toasts");
+  // Shown afresh, it lies above any dialog that has opened since.
+  toasts.hidePopover();
+  toasts.showPopover();
+  toasts.replaceChildren(notice);
   setTimeout(() => notice.remove(), TOAST_MS[tone]);
 }
 
@@ -73,8 +77,13 @@ export function dialog({ title, body, confirm = "Save", submit, danger = false, 
 }
 
 export async function copy(text) {
-  if (!navigator.clipboard) throw new Error("Copying needs HTTPS. Select the text and copy it.");
-  await navigator.clipboard.writeText(text);
+  try {
+    await navigator.clipboard.writeText(text);
+  } catch (cause) {
+    throw new Error("The browser won’t let this page copy. Select the text and copy it.", {
+      cause,
+    });
+  }
   toast("Copied");
 }
 

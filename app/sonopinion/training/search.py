@@ -72,7 +72,7 @@ class Search:
 
             def objective(trial: optuna.Trial) -> float:
                 # With one seed, every worker and every restart would draw the same starts.
-                study.sampler = _sampler(self.recipe.seed + trial.number)
+                study.sampler = _sampler(self.recipe.seed, trial.number)
                 result = self._validate(_suggest(trial, epochs), Path(scratch))
                 trial.set_user_attr("settings", result.settings)
                 trial.set_user_attr("auc", result.auc)
@@ -95,7 +95,7 @@ class Search:
             return optuna.create_study(
                 study_name=f"bonet-{hashlib.sha256(causes.encode()).hexdigest()[:12]}",
                 storage=RDBStorage(url, heartbeat_interval=_HEARTBEAT_SECONDS),
-                sampler=_sampler(self.recipe.seed),
+                sampler=_sampler(self.recipe.seed, 0),
                 direction="minimize",
                 load_if_exists=True,
             )
@@ -117,8 +117,9 @@ class Search:
         return Trial(settings, float(np.mean((logits > 0) != labels)), area)
 
 
-def _sampler(seed: int) -> GPSampler:
-    return GPSampler(seed=seed, n_startup_trials=RANDOM_STARTS)
+def _sampler(seed: int, trial: int) -> GPSampler:
+    mixed = int(np.random.SeedSequence([seed, trial]).generate_state(1)[0])
+    return GPSampler(seed=mixed, n_startup_trials=RANDOM_STARTS)
 
 
 def _suggest(trial: optuna.Trial, epochs: tuple[int, int]) -> dict[str, Any]:

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from typing import get_args
 
 import numpy as np
 
 from benchmarks.model_card.trials import Trial
-from sonopinion.engine.opinion import SALIENCY_METHODS
+from sonopinion.engine.opinion import SALIENCY_METHODS, Category
 from sonopinion.stats.confusion import proportion
 from sonopinion.stats.estimate import Estimate
 from sonopinion.stats.reliability import reliability
@@ -28,6 +29,7 @@ def print_all(trials: Trials) -> None:
     columns = sites | {"Pooled": list(trials)}
     print(f"Mean AUC over the sites: {_interval(trials, _mean_auc).as_decimal()}\n")
     _print(columns | {"Smallest third": smallest}, _accuracy())
+    _print(columns, _categories())
     _print(columns, _steadiness(trials[0].changes))
     _print(columns, _beyond_a_number())
     _print({"Pooled": list(trials)}, _maps())
@@ -52,6 +54,13 @@ def _accuracy() -> dict[str, Cell]:
         "Cancers called probably benign": _share(_probably_benign, _cancer),
         "Benign lesions so called": _share(_probably_benign, _benign),
     }
+
+
+def _categories() -> dict[str, Cell]:
+    def given(category: str) -> Callable[[Trial], bool]:
+        return lambda trial: bool(trial.opinion and trial.opinion.category == category)
+
+    return {f"Cancers in category {c}": _count(_cancer, given(c)) for c in get_args(Category)}
 
 
 def _steadiness(alterations: Iterable[str]) -> dict[str, Cell]:

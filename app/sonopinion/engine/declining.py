@@ -63,7 +63,7 @@ def _has_colour_map(plane: Plane, colour: Pixels) -> bool:
     so they count only in the broad patches of elastography.
     """
     inside = colour[plane.box.slices]
-    luma_chroma = cv2.cvtColor(inside, cv2.COLOR_RGB2YCrCb)
+    luma_chroma = np.asarray(cv2.cvtColor(inside, cv2.COLOR_RGB2YCrCb), np.uint8)
     departure = luma_chroma[..., 1:] - _tint(colour)[luma_chroma[..., 0]]
     coloured = np.hypot(departure[..., 0], departure[..., 1]) > COLOUR_DISTANCE
     degrees = cv2.cvtColor(inside, cv2.COLOR_RGB2HSV)[..., 0].astype(np.int16) * 2

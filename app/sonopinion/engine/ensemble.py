@@ -80,9 +80,11 @@ class Engine:
     def propose(self, frame: Frame) -> list[Proposal]:
         if self.manifest.finder is None or frame.modality not in declining.MODALITIES:
             return []
-        whole = Plane(frame, Box(0, 0, frame.width, frame.height))
-        started = Pass(self.runtime, sole_network(self.manifest.finder, FINDER), [whole])
-        return proposals(started.alone[0].result()[1], frame.width, frame.height)
+        whole = Box(0, 0, frame.width, frame.height)
+        both_ways = [Plane(frame, whole), Plane(Frame(frame.grey[:, ::-1]), whole)]
+        started = Pass(self.runtime, sole_network(self.manifest.finder, FINDER), both_ways)
+        plain, mirrored = (each.result()[1] for each in started.alone)
+        return proposals((plain + mirrored[:, ::-1]) / 2, frame.width, frame.height)
 
     def _look(self, planes: Sequence[Plane]) -> list[Look]:
         pairs = zip(self.manifest.members, self._heads, strict=True)

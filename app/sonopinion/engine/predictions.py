@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from functools import partial
+from typing import Any
 
 from sonopinion.engine.ensemble import Engine
 from sonopinion.engine.opinion import Declined, Opinion
@@ -57,7 +58,7 @@ def _result(engine: Engine, rows: Sequence[LesionRow]) -> _Result:
 def as_json(opinion: Opinion) -> str:
     if isinstance(opinion, Declined):
         return json.dumps({"status": "declined", "probability": None} | asdict(opinion), indent=2)
-    stated = {"status": "scored"} | asdict(opinion)
+    stated: dict[str, Any] = {"status": "scored"} | asdict(opinion)
     for plane in stated["planes"]:
         del plane["saliency"]
         if plane["outline"]:

@@ -143,7 +143,8 @@ def _retoned(grey: Pixels, rng: Generator) -> Pixels:
     """Other gain, dynamic range, speckle and smoothing."""
     height, width = grey.shape
     image = (grey / np.float32(255)) ** np.float32(np.exp(rng.uniform(-0.35, 0.35)))
-    by_depth = np.linspace(*rng.uniform(0.75, 1.25, 2), height, dtype=np.float32)
+    near, far = rng.uniform(0.75, 1.25, 2)
+    by_depth = np.linspace(near, far, height, dtype=np.float32)
     image = image * by_depth[:, None] + np.float32(rng.uniform(-0.04, 0.04))
     if rng.random() < 0.4:
         grains = rng.standard_normal((height // 2 + 1, width // 4 + 1), np.float32)

@@ -179,7 +179,7 @@ class Trainer:
         self, member: MemberRecipe, branches: Sequence[Branch], classifier: Classifier, rows: Rows
     ) -> dict[str, Floats]:
         count = len(self.examples)
-        results = {"logits": np.full(count, np.nan, np.float32)}
+        results: dict[str, Floats] = {"logits": np.full(count, np.nan, np.float32)}
         rest = np.setdiff1d(self.examples.all_rows, rows)
         views = self._views(member, branches, classifier.eval(), PLAIN) if len(rest) else []
         if views and branches[0].outline:

@@ -22,7 +22,8 @@ class _Tokens(nn.Module):
         patches = self.patches(image)
         padded = nn.functional.pad(patches, (0, 0, 1, 0))
         class_token = nn.functional.pad(self.class_token, (0, 0, 0, patches.shape[1]))
-        return padded + class_token + self.positions
+        tokens: Tensor = padded + class_token + self.positions
+        return tokens
 
 
 class _PatchMaps(nn.Module):

@@ -104,6 +104,7 @@ class Traffic:
         planes = [speckle(2 * number + plane) for plane in range(2)]
         images = [ultrasound(pixels, **study) for pixels in planes]
         scanner = AE("SCANNER")
+        scanner.dimse_timeout = scanner.acse_timeout = 4  # it waits these out on a dead server
         scanner.add_requested_context(images[0].SOPClassUID, pydicom.uid.ExplicitVRLittleEndian)
         port = random.choice(self._servers).dicom_port
         association = scanner.associate("127.0.0.1", port, ae_title="SONOPINION")

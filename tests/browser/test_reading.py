@@ -201,7 +201,19 @@ def test_skipping_to_the_opinion_makes_the_reading_aided_and_an_override_needs_a
     (reading,) = desk.stored()["lesions"][0]["readings"]
     assert (reading["unaided"], reading["override"]) == (False, True)
     assert reading["reason"] == "Mammography or MRI"
-    assert reading["descriptors"]["margin"] == "spiculated"
+    assert reading["descriptors"] == {"margin": "spiculated"}
+
+
+def test_suggested_descriptors_are_the_readers_only_once_accepted(open_case):
+    desk = open_case(study(planes=1))
+    desk.draw(100, 80, 120, 90)
+    desk.call("c")
+    desk.button("Accept suggestions").click()
+    desk.sign()
+    lesion = desk.stored()["lesions"][0]
+    suggested = {each["name"]: each["value"] for each in lesion["opinion"]["descriptors"]}
+    assert suggested
+    assert suggested.items() <= lesion["readings"][-1]["descriptors"].items()
 
 
 def test_a_changed_box_hides_the_old_opinion_until_a_new_one_is_asked_for(open_case, site):

@@ -13,7 +13,11 @@ Label = Literal["benign", "malignant"]
 SaliencyMethod = Literal["egrad-cam", "ablation-cam"]
 
 DESCRIPTOR_NAMES: tuple[DescriptorName, ...] = get_args(DescriptorName)
-SALIENCY_METHODS: tuple[SaliencyMethod, ...] = ("egrad-cam", "ablation-cam")
+SALIENCY_TITLES: dict[SaliencyMethod, str] = {
+    "egrad-cam": "EGrad-CAM",
+    "ablation-cam": "Ablation-CAM",
+}
+SALIENCY_METHODS = tuple(SALIENCY_TITLES)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -1,4 +1,4 @@
-// BI-RADS descriptors: the model's suggestions, for the reader to keep or correct.
+// BI-RADS descriptors: a suggestion joins the reading only once the reader accepts it.
 
 import { el, field, select } from "../lib/dom.js";
 import { sentence } from "../lib/format.js";
@@ -33,24 +33,31 @@ function suggested({ descriptors, planes }) {
   return orientation ? { ...values, orientation } : values;
 }
 
-export const descriptorsOf = (sheet) => sheet.entry.descriptors ?? suggested(sheet.opinion);
+export const descriptorsOf = (sheet) => sheet.entry.descriptors ?? {};
 
 export function descriptorFields(sheet, { disabled, onEdit }) {
   const chosen = descriptorsOf(sheet);
   const suggestions = suggested(sheet.opinion);
+  const choose = (values) => {
+    sheet.edits.descriptors = Object.fromEntries(Object.entries(values).filter(([, v]) => v));
+    onEdit();
+  };
   const fields = Object.entries(LEXICON).map(([name, terms]) => {
     const values = [...new Set([...terms, suggestions[name], chosen[name]].filter(Boolean))];
-    const onchange = ({ target }) => {
-      const entries = Object.entries({ ...chosen, [name]: target.value });
-      sheet.edits.descriptors = Object.fromEntries(entries.filter(([, value]) => value));
-      onEdit();
-    };
-    const options = [["", "Not stated"], ...values.map((value) => [value, sentence(value)])];
-    const fromModel = chosen[name] && chosen[name] === suggestions[name];
+    const onchange = ({ target }) => choose({ ...chosen, [name]: target.value });
+    const offered = !chosen[name] && suggestions[name];
+    const options = [
+      ["", offered ? `${sentence(offered)}?` : "Not stated"],
+      ...values.map((value) => [value, sentence(value)]),
+    ];
     return field(
-      el("span", sentence(name), fromModel && el("span.suggested", " · suggested")),
+      el("span", sentence(name), offered && el("span.suggested", " · suggested")),
       select({ name, "data-key": name, disabled, onchange }, options, chosen[name]),
     );
   });
-  return el("div.descriptors", { role: "group", "aria-label": "Descriptors" }, fields);
+  const onclick = () => choose({ ...suggestions, ...chosen });
+  const accept =
+    Object.keys(suggestions).length > 0 &&
+    el("button.small", { "data-key": "accept", disabled, onclick }, "Accept suggestions");
+  return el("div.descriptors", { role: "group", "aria-label": "Descriptors" }, fields, accept);
 }

@@ -8,6 +8,7 @@ import numpy as np
 from sonopinion.cases.pictures import stored_frame
 from sonopinion.cases.service import Service
 from sonopinion.cases.tables import Opinion, Plane
+from sonopinion.engine.opinion import SALIENCY_TITLES
 from sonopinion.engine.overlay import blend
 from sonopinion.imaging.box import Box
 from sonopinion.imaging.frame import Frame, Pixels
@@ -15,7 +16,6 @@ from sonopinion.imaging.frame import Frame, Pixels
 _HEIGHT = 560
 _WIDEST = 2 * _HEIGHT
 _MARK = (111, 200, 255)
-_METHODS = {"egrad-cam": "EGrad-CAM", "ablation-cam": "Ablation-CAM"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +55,7 @@ def _close_up(frame: Frame, plane: Plane) -> Picture:
     x = np.clip(box.x - (width - box.width) // 2, 0, frame.width - width)
     y = np.clip(box.y - (height - box.height) // 2, 0, frame.height - height)
     outline = plane.outline["points"] if plane.outline else []
-    caption = f"{_METHODS[saliency.method]}: evidence for {saliency.explains}"
+    caption = f"{SALIENCY_TITLES[saliency.method]}: evidence for {saliency.explains}"
     painted = blend(frame.grey, saliency, opacity=0.45)
     return _picture(painted, Box(int(x), int(y), width, height), outline, caption)
 

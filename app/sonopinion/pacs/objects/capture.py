@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from pydicom import Dataset
 
 from sonopinion.cases.report.content import CAVEAT, size
+from sonopinion.engine.opinion import SALIENCY_TITLES
 from sonopinion.engine.overlay import blend
 from sonopinion.pacs.objects.draft import Draft, View, instance_uid
 
@@ -84,7 +85,7 @@ def _plane_block(view: View) -> Image.Image:
     if plane.maps:
         saliency = plane.maps[0].saliency()
         pictures.append(blend(frame.grey, saliency))
-        method = "EGrad-CAM" if saliency.method == "egrad-cam" else "Ablation-CAM"
+        method = SALIENCY_TITLES[saliency.method]
         notes.append(f"Colour is evidence for {saliency.explains} ({method}), brighter if stronger")
     pane_width = (_WIDTH - 3 * _MARGIN) // 2
     scale = min(pane_width / frame.width, _PANE_HEIGHT / frame.height)

@@ -9,6 +9,7 @@ from itertools import islice
 import cv2
 import numpy as np
 
+from sonopinion.engine.opinion import SALIENCY_TITLES
 from sonopinion.engine.overlay import blend
 from sonopinion.imaging.crops import plan_crop
 from sonopinion.imaging.frame import Pixels, Plane
@@ -17,7 +18,6 @@ from sonopinion.training.evaluation.verdicts import Verdict
 _OF_EACH_LABEL = 6
 _SIDE = 240
 _BOX_COLOUR = (86, 180, 233)
-_METHOD_TITLES = {"egrad-cam": "EGrad-CAM", "ablation-cam": "Ablation-CAM"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +41,7 @@ def _pictures(verdict: Verdict) -> dict[str, str]:
     grey = plane.frame.grey
     pictures = {"Image and box": np.dstack([grey] * 3)}
     for saliency in verdict.findings[0].saliency if verdict.findings else ():
-        caption = f"{_METHOD_TITLES[saliency.method]}: {saliency.explains}"
+        caption = f"{SALIENCY_TITLES[saliency.method]}: {saliency.explains}"
         pictures[caption] = blend(grey, saliency)
     return {caption: _close_up(picture, plane) for caption, picture in pictures.items()}
 

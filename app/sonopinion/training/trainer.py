@@ -13,6 +13,7 @@ from pydantic_core import to_jsonable_python
 from rich.progress import Progress
 from safetensors.numpy import load_file, save_file
 
+from sonopinion import __version__
 from sonopinion.engine.bundle import branch_prefix, member_tensors, part, prefixed
 from sonopinion.engine.manifest import Backbone, Branch, Pretrained
 from sonopinion.engine.networks.branch import BranchNetwork, new_network
@@ -194,7 +195,9 @@ class Trainer:
         return results
 
     def _path(self, kind: str, *causes: object) -> Path:
-        text = json.dumps(to_jsonable_python([self.examples.digest, self.recipe.seed, *causes]))
+        text = json.dumps(
+            to_jsonable_python([__version__, self.examples.digest, self.recipe.seed, *causes])
+        )
         return self.work / kind / hashlib.sha256(text.encode()).hexdigest()[:20]
 
 

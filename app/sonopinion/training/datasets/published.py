@@ -23,7 +23,7 @@ def read_busi(folder: Path, duplicates_table: Path) -> Collection:
         for name in sheet.text(row, "Filename").strip("{}").split("&"):
             label = name.partition(" ")[0]
             if label not in LABELS:
-                busi.left_out["normal"] += 1
+                busi.left_out[label or "no label"] += 1
             elif objection:
                 busi.left_out[_BUSI_OBJECTIONS.get(objection, objection)] += 1
             elif "doppler" in annotation:
@@ -43,7 +43,7 @@ def read_breast(workbook: Path) -> Collection:
     for row in sheet.rows:
         label = sheet.text(row, "Classification")
         if label not in LABELS:
-            breast.left_out["normal"] += 1
+            breast.left_out[label or "no label"] += 1
             continue
         image, mask = (
             files.get(name, workbook.parent / name)
@@ -76,7 +76,7 @@ def read_uclm(info: Path) -> Collection:
             sheet.text(row, column).startswith("Y") for column in ("Doppler", "Combined", "Marks")
         )
         if label not in LABELS:
-            uclm.left_out["normal"] += 1
+            uclm.left_out[label or "no label"] += 1
         elif doppler or combined:
             uclm.left_out["Doppler" if doppler else "two pictures in one"] += 1
         elif patient == "HESN":

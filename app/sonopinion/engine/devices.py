@@ -1,7 +1,8 @@
 """Choosing between CUDA and the CPU."""
 
+import ctypes
 import re
-from ctypes.util import find_library
+import sys
 
 from sonopinion.errors import InvalidInputError
 
@@ -22,7 +23,9 @@ def choose_device(wanted: str) -> str:
 
 def _count_gpus() -> int:
     # Importing PyTorch takes seconds, which a machine without the driver is spared.
-    if not (find_library("cuda") or find_library("nvcuda")):
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
         return 0
     import torch
 

@@ -3,6 +3,7 @@
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 
+import numpy as np
 import openvino
 from openvino import properties
 
@@ -37,6 +38,10 @@ class OpenVinoRuntime:
         self.description = f"OpenVINO, {precision.get_type_name()}, {_cores()} cores"
         self._workers = ThreadPoolExecutor(_cores(), "network")
         self._requests = threading.local()
+        # OpenVINO's Python bindings can deadlock when two threads make their first call at once.
+        for name, network in bundle.networks.items():
+            size = network.branch.size
+            self.submit(name, np.zeros((3, size, size), np.uint8)).result()
 
     def submit(self, network: str, channels: Pixels) -> Future[Outputs]:
         return self._workers.submit(self._run, network, channels)

@@ -1,9 +1,9 @@
 """The eager ensemble behind LitServe, with batching on. Takes its port as its argument."""
 
 import sys
-from typing import Any
 
 import litserve
+from fastapi import Request
 
 from benchmarks.speed.peers import EagerEnsemble
 from sonopinion.imaging.box import Box
@@ -15,7 +15,7 @@ class Api(litserve.LitAPI):
     def setup(self, device: str) -> None:
         self.ensemble = EagerEnsemble()
 
-    def decode_request(self, request: Any) -> Plane:
+    def decode_request(self, request: Request) -> Plane:
         return open_image(request["images"].file.read(), "upload").plane(Box.parse(request["box"]))
 
     def batch(self, inputs: list[Plane]) -> list[Plane]:

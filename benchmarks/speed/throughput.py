@@ -1,6 +1,7 @@
 """Cases a second from 16 clients. Ours are explained and stored; LitServe's are only scored."""
 
 import os
+import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -23,7 +24,7 @@ class LitServe(Process):
     def __init__(self, folder: Path) -> None:
         (port,) = free_ports(1)
         self.client = httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False)
-        command = [sys.executable, "-m", "benchmarks.speed.litserve_peer", port]
+        command = ["setsid", sys.executable, "-m", "benchmarks.speed.litserve_peer", port]
         super().__init__(command, folder / "litserve.txt", os.environ | {"PYTHONPATH": str(ROOT)})
 
     def ready(self) -> bool:
@@ -33,7 +34,7 @@ class LitServe(Process):
 
     def kill(self) -> None:
         """It has workers of its own to end."""
-        self.child.terminate()
+        os.killpg(self.child.pid, signal.SIGKILL)
         self.child.wait()
 
 

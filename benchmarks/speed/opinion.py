@@ -1,5 +1,6 @@
 """One plane over HTTP, from the upload to the first overlay, beside its three yardsticks."""
 
+import sys
 import time
 from collections import defaultdict
 from functools import partial
@@ -17,6 +18,7 @@ from sonopinion.imaging.frame import Pixels, Plane
 from sonopinion.tables.lesions import LesionRow
 from tests.faults.site import REAL
 
+WITHOUT_BF16 = [sys.executable, "-m", "benchmarks.speed.without_bf16"]
 LESIONS = 100
 WARM_UP = 10
 # PyTorch's threads spin for a moment after their work, and would take a core from what follows.
@@ -28,12 +30,14 @@ def measure(table: Path) -> list[list[object]]:
     rows = uploads.sample(table, WARM_UP + LESIONS)
     with new_site() as site:
         client = site.client(site.server(command=REAL))
+        fp32_client = site.client(site.server("fp32", command=WITHOUT_BF16))
         for row in rows:
             steps = {
                 f"Sonopinion over HTTP ({engine.runtime.description})": partial(_call, client, row),
                 "Its runtime's bare forward pass": partial(
                     _run, engine, _inputs(engine, row.load())
                 ),
+                "Sonopinion over HTTP, bf16 unused": partial(_call, fp32_client, row),
                 "The fusion paper's three networks, forward only": fusion,
             }
             for title, step in steps.items():
